@@ -1,0 +1,24 @@
+"""Where longlook keeps things. `LONGLOOK_HOME` moves all of it into one folder."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    return _under_home("cache") or platformdirs.user_cache_path("longlook", appauthor=False)
+
+
+def runs_folder() -> Path:
+    return _under_home("runs") or platformdirs.user_data_path("longlook", appauthor=False) / "runs"
+
+
+def config_file() -> Path:
+    folder = _under_home("") or platformdirs.user_config_path("longlook", appauthor=False)
+    return folder / "config.toml"
+
+
+def _under_home(name: str) -> Path | None:
+    home = os.environ.get("LONGLOOK_HOME")
+    return Path(home).expanduser().absolute() / name if home else None
