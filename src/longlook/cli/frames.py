@@ -127,5 +127,8 @@ def _new_name(stem: str, suffix: str) -> Path:
 
 
 def _save(image: "Image", path: Path, video: "Video") -> None:
-    image.save(path, quality=92)
+    from longlook.video.output import writing
+
+    with writing(path, (".jpg", ".jpeg", ".png", ".webp"), [file.path for file in video.files]) as partial:
+        image.save(partial, quality=92)
     typer.echo(path)

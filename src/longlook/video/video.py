@@ -1,43 +1,96 @@
 """A file, a folder or a URL as one timeline."""
 
+import bisect
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
+from longlook import events
 from longlook.errors import InputError
-from longlook.times import parse_time
-from longlook.video.file import VideoFile
+from longlook.times import format_time
+from longlook.video.cells import SLACK, Cell
+from longlook.video.clip import write_clip
+from longlook.video.file import Request, Time, VideoFile, cells, exact, readable, span, within
 from longlook.video.frame import Frame
+from longlook.video.output import writing
+from longlook.video.pool import on_all_cores
+from longlook.video.sources import locate, videos_in
 
 
 class Video:
+    """Frames at times. A folder's files are joined end to end. Any number of threads may share one."""
+
     def __init__(self, source: str | Path) -> None:
         self.source = str(source)
-        self.files = [VideoFile(Path(source).absolute())]
-        self.duration = self.files[0].duration
+        path = locate(source)
+        self.files = _open_folder(path) if path.is_dir() else [VideoFile(path)]
+        self.duration = 0.0
+        for file in self.files:
+            file.offset = self.duration
+            self.duration += file.duration
 
-    def frame_at(self, time: float | str, size: int | None = None) -> Frame:
+    def __repr__(self) -> str:
+        return f"Video({self.source!r})"
+
+    def frame_at(self, time: Time, size: int | None = None) -> Frame:
+        """The frame that a player shows at a time. `size` shrinks its longest side."""
         return self.frames_at([time], size)[0]
 
-    def frames_at(self, times: Iterable[float | str], size: int | None = None) -> list[Frame]:
-        seconds = [parse_time(time) for time in times]
-        if any(time > self.duration for time in seconds):
-            raise InputError("That time is past the end. Give an earlier one.")
-        return self.files[0].frames_at(seconds, size)
+    def frames_at(self, times: Iterable[Time], size: int | None = None) -> list[Frame]:
+        """`frame_at` for many times, in the order asked, and much faster than one by one."""
+        positions = (within(time, self.duration) for time in times)
+        return exact([self._in_file(Cell(position, position)) for position in positions], size)
 
     def sample(
-        self, n: int, start: float | str = 0, end: float | str | None = None, size: int | None = None
+        self, n: int, start: Time = 0, end: Time | None = None, size: int | None = None
     ) -> list[Frame]:
-        return self.files[0].sample(n, parse_time(start), None if end is None else parse_time(end), size)
+        """One frame from each of `n` equal cells, the cheapest near its middle.
 
-    def clip(self, start: float | str, end: float | str, path: str | Path) -> Path:
-        raise NotImplementedError
+        There are fewer when cells share a frame, or when some are damaged, which a notice reports.
+        """
+        return readable(
+            [self._in_file(cell) for cell in cells(n, start, end, self.duration)], size, keep=True
+        )
+
+    def clip(self, start: Time, end: Time, path: str | Path) -> Path:
+        """Write part of one file, with its sound, as H.264 and AAC. Returns the path."""
+        whole = span(start, end, self.duration)
+        file, part = self._in_file(whole)
+        if part.end - part.start < whole.end - whole.start - 2 * SLACK:
+            edge = file.offset if whole.start < file.offset - SLACK else file.offset + file.duration
+            raise InputError(
+                f"A clip cannot cross from one file to the next, at {format_time(edge, 3)}. Make two."
+            )
+        with writing(Path(path), (".mp4", ".mov", ".mkv"), [file.path for file in self.files]) as partial:
+            write_clip(file, part, partial)
+        return Path(path)
 
     def close(self) -> None:
-        pass
+        """Let go of open files and decoders now. They are reopened if the video is used again."""
+        for file in self.files:
+            file.reader.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _in_file(self, cell: Cell) -> Request:
+        """The file that holds a cell's middle, and the cell's part of it in that file's times."""
+        file = self.files[bisect.bisect(self.files, cell.middle + SLACK, key=lambda file: file.offset) - 1]
+        return file, Cell(*(min(max(0.0, edge - file.offset), file.duration) for edge in cell))
+
+
+def _open_folder(folder: Path) -> list[VideoFile]:
+    def open_file(path: Path) -> VideoFile | None:
+        try:
+            return VideoFile(path)
+        except InputError as error:
+            events.notice(f"Left out of the timeline: {error}")
+            return None
+
+    files = [file for file in on_all_cores(open_file, videos_in(folder)) if file]
+    if not files:
+        raise InputError(f"{folder} holds no video that can be read. Give the folder that the files are in.")
+    return files

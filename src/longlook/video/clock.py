@@ -1,0 +1,110 @@
+"""Turns the timestamps that a scan finds, or their absence, into the player's clock."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from longlook import events
+from longlook.video.demuxer import Demuxer, Packet
+
+_JUMP_BACK, _JUMP_AHEAD = -0.5, 10.0
+_PACKETS_TO_SEE_REORDERING = 120
+
+
+class Clock:
+    """Follows a file's packets from the start, and joins the pieces where its timestamps jump."""
+
+    def __init__(self, demuxer: Demuxer) -> None:
+        self.hidden: list[int] = []
+        """The numbers of the picture packets that a player does not show."""
+        self.sound_end = 0.0
+        self.last_length = demuxer.frame_seconds
+        self._demuxer = demuxer
+        self._count = 0
+        self._shift = 0.0
+        self._latest = self._seam = -math.inf
+        self._stamp = math.nan
+        self._heard = 0.0
+
+    def hear(self, packet: Packet) -> None:
+        length = self._demuxer.length(packet)
+        self._heard += length
+        end = packet.time + self._shift + length
+        # Sound that is far ahead belongs to a piece whose first picture has not come yet.
+        if end < max(self._latest, self.sound_end, 0) + _JUMP_AHEAD:
+            self.sound_end = max(self.sound_end, end)
+
+    def show(self, packet: Packet) -> float:
+        """The time of the next picture packet, or NaN if the container gives none."""
+        data, demuxer = packet.data, self._demuxer
+        assert data is not None
+        if not self._count and data.dts is not None and data.dts == demuxer.picture.start_time:
+            # The container has only decoding times, and FFmpeg's guesses from them run late.
+            self._shift = (data.dts - (data.pts or data.dts)) * demuxer.tick
+        if not math.isnan(packet.time) and data.pts is not None:
+            stamp = (data.pts if data.dts is None else data.dts) * demuxer.tick
+            if self._jumps(stamp - self._stamp):
+                self._seam = self._latest + self.last_length
+                self._shift = self._seam - packet.time
+            self._stamp, self._heard = stamp if data.dts is not None else math.nan, 0.0
+        time = packet.time + self._shift
+        if time > self._latest:
+            self._latest, self.last_length = time, demuxer.length(packet)
+        if data.is_discard or time < self._seam - 1e-6:
+            self.hidden.append(self._count)
+        self._count += 1
+        return time
+
+    def _jumps(self, step: float) -> bool:
+        """A long step while the sound plays on is a still picture, not a jump."""
+        return step < _JUMP_BACK or (self._demuxer.times_may_jump and step - self._heard > _JUMP_AHEAD)
+
+
+def in_display_order(demuxer: Demuxer, stated: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Complete and correct the packets' times where the container does not know which is shown when."""
+    known = stated[~np.isnan(stated)]
+    only_counts = bool((np.diff(known) >= 0).all())
+    order = np.arange(len(stated))
+    if demuxer.picture.codec_context.reorder_depth and (only_counts or _has_gaps(stated)):
+        sample = list(_display_order(demuxer, _PACKETS_TO_SEE_REORDERING))
+        if sample != sorted(sample):
+            shown = np.fromiter(dict.fromkeys(_display_order(demuxer, len(stated))), np.int64)
+            order[np.sort(shown)] = shown
+    times = np.empty_like(stated)
+    times[order] = _filled(stated if only_counts else stated[order], demuxer.frame_seconds)
+    return times
+
+
+def _has_gaps(stated: NDArray[np.float64]) -> bool:
+    """Whether times are missing in the middle. At the ends, they are those that an edit cut away."""
+    known = np.flatnonzero(~np.isnan(stated))
+    return bool((np.diff(known) > 1).any())
+
+
+def _filled(times: NDArray[np.float64], step: float) -> NDArray[np.float64]:
+    """Missing times follow their neighbours at the frame rate."""
+    steady = np.arange(len(times)) * step
+    known = np.flatnonzero(~np.isnan(times))
+    drift = np.interp(np.arange(len(times)), known, (times - steady)[known]) if len(known) else 0.0
+    return np.where(np.isnan(times), steady + drift, times)
+
+
+def _display_order(demuxer: Demuxer, count: int) -> Iterator[int]:
+    """The numbers of the first packets in the order they are shown, which only decoding can tell."""
+    demuxer.rewind()
+    codec = demuxer.new_codec()
+    codec.thread_type = "AUTO"  # type: ignore[assignment]
+    codec.options = {"skip_loop_filter": "all", "skip_idct": "all"}  # nobody looks at these pictures
+    packets = (packet.data for packet in itertools.islice(demuxer.packets(), count))
+    for number, data in enumerate(itertools.chain(packets, [None])):
+        if data is not None:
+            data.pts = number
+        with suppress(av.FFmpegError):
+            yield from (frame.pts for frame in codec.decode(data) if frame.pts is not None)
+        if count > _PACKETS_TO_SEE_REORDERING and (number % 500 == 0 or number == count):
+            events.progress(f"Ordering the frames of {demuxer.path.name}", number, count)

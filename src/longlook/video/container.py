@@ -1,0 +1,77 @@
+"""Opens a media file safely, and finds its picture and its sound."""
+
+import itertools
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from longlook.errors import InputError
+
+# Only formats that hold their own data. Playlists and concat scripts name other files and hosts.
+_VIDEO = "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,ogg,mxf,rm,nut,wtv,dv,dhav,ivf,yuv4mpegpipe,gif,apng"
+_BARE_VIDEO = "h261,h263,h264,hevc,vvc,vc1,av1,obu,m4v,mpegvideo,mjpeg,mpjpeg,jpeg_pipe"
+_NAMED_IN_ERRORS = "mp3,wav,flac,aac,ac3,aiff,image2,png_pipe,webp_pipe,bmp_pipe,tiff_pipe"
+_OPTIONS = {
+    "protocol_whitelist": "file",
+    "format_whitelist": f"{_VIDEO},{_BARE_VIDEO},{_NAMED_IN_ERRORS}",
+    "pattern_type": "none",  # a %d in a picture's name is not a pattern
+    "fflags": "+sortdts",  # AVI then follows its index, so damage does not shift all later times
+}
+_CURE = "Give a video file, a folder or a URL."
+_PACKETS_TO_COMPARE = 300
+
+
+def open_container(path: Path) -> InputContainer:
+    try:
+        if not path.is_file():
+            raise InputError(f"There is no file {path}. {_CURE}")
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty. Copy or download it again.")
+        return av.open(f"file:{path}", container_options=_OPTIONS, metadata_errors="replace")
+    except PermissionError:
+        raise InputError(f"{path} may not be read. Check its permissions.") from None
+    except (av.FFmpegError, OSError, UnicodeError):
+        raise InputError(f"{path} is not a video, or its header is missing. {_CURE}") from None
+
+
+def main_picture(path: Path, container: InputContainer) -> int:
+    """The number of the stream that a player would show."""
+    streams = [
+        stream for stream in container.streams.video if Disposition.attached_pic not in stream.disposition
+    ]
+    if not streams:
+        content = "sound but no picture" if container.streams.audio else "no picture"
+        raise InputError(f"{path} has {content}. {_CURE}")
+    streams = [stream for stream in streams if stream.codec_context is not None]
+    if not streams:
+        raise InputError(f"{path} is in a codec that cannot be decoded. Convert it to H.264 first.")
+    packets: Counter[int] = Counter()
+    if len(streams) > 1:
+        with suppress(av.FFmpegError), open_container(path) as probe:
+            first = itertools.islice(probe.demux(), _PACKETS_TO_COMPARE)
+            packets.update(packet.stream_index for packet in first if packet.size)
+    return max(
+        streams,
+        key=lambda s: (packets[s.index] > 1, Disposition.default in s.disposition, s.width * s.height),
+    ).index
+
+
+def main_sound(container: InputContainer) -> av.AudioStream | None:
+    streams = [stream for stream in container.streams.audio if stream.codec_context is not None]
+    return max(streams, key=lambda stream: Disposition.default in stream.disposition, default=None)
+
+
+def stated_start(container: InputContainer) -> datetime | None:
+    """The wall time at which the recording says that it began."""
+    tags = {name.lower(): value for name, value in container.metadata.items()}
+    for name in ("com.apple.quicktime.creationdate", "creation_time"):  # Apple's has the local zone
+        with suppress(KeyError, ValueError):
+            start = datetime.fromisoformat(tags[name])
+            if 1971 < start.year < 3000:  # a clock that was never set starts in 1904 or 1970
+                return start if start.tzinfo else start.replace(tzinfo=UTC)
+    return None

@@ -1,0 +1,189 @@
+"""Gets the frames of one file: plans from its layout, reads packets, and decodes the least it can.
+
+The work is cut into one job for each keyframe that is needed. Jobs share the open file, and each has a
+decoder to itself, which keeps cores busier than one decoder with many threads does.
+"""
+
+import bisect
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from weakref import WeakValueDictionary
+
+from longlook.video.cells import SLACK, Cell, choose, nearest
+from longlook.video.decoder import Damage, Decoder, Shown
+from longlook.video.demuxer import Demuxer, Packet
+from longlook.video.layout import Layout
+from longlook.video.pool import CORES, PictureCache, Pool
+
+demuxers = Pool[Demuxer](limit=8)
+pictures = PictureCache[float](limit=256 * 2**20)
+_decoders = Pool[Decoder](limit=CORES + 1)
+_cores = threading.Semaphore(CORES)
+
+_MAX_RUN_UP_SECONDS = 60
+_SPARE_PACKETS = 4
+
+
+class Reader:
+    def __init__(self, owner: object, demuxer: Demuxer, first: Packet, layout: Layout) -> None:
+        self.layout = layout
+        self._owner, self._path, self._first = owner, demuxer.path, first
+        self._frame_seconds = demuxer.frame_seconds
+        self._look_ahead = demuxer.picture.codec_context.reorder_depth + _SPARE_PACKETS
+        self._lock = threading.Lock()
+        self._busy: WeakValueDictionary[int, AbstractContextManager[bool]] = WeakValueDictionary()
+        self._key_times: dict[int, float] = {}
+
+    def close(self) -> None:
+        demuxers.close(self._owner)
+        _decoders.close(self._owner)
+
+    def plan(self, cell: Cell) -> tuple[int, Cell]:
+        """The entry to read a cell from, and the cell, narrowed to its keyframe if it has one."""
+        entry = nearest(self.layout.entries, cell.middle)
+        if cell.holds(self.layout.entries[entry]) and cell.holds(time := self._key_time(entry)):
+            return entry, Cell(time, time)
+        return self.entry_before(cell.middle), cell
+
+    def entry_before(self, time: float) -> int:
+        return max(0, bisect.bisect(self.layout.entries, time + SLACK) - 1)
+
+    def times_in(self, cell: Cell) -> list[float]:
+        """When each frame of a stretch appears."""
+        packets, _ = self._choose(
+            self.entry_before(cell.start), [Cell(cell.start, cell.start), cell], self._look_ahead
+        )
+        return sorted(packet.time for packet in packets if cell.holds(packet.time))
+
+    def read(
+        self, entry: int, cells: list[Cell], size: int | None, keep: bool, alone: bool
+    ) -> list[Shown | Damage]:
+        """One job. If it is `alone`, its decoder takes all cores and stays where it stopped."""
+        with self._lock:
+            turn = self._busy.setdefault(entry, threading.Lock())
+        with turn, _cores:  # a second worker after the same frames waits, then finds them cached
+            packets, chosen = self._choose(entry, cells, self._look_ahead + alone * CORES)
+            found: dict[int | None, Shown | Damage] = {}
+            for number in set(chosen) if keep else ():
+                if number is not None and (kept := pictures.get((self._owner, packets[number].time, size))):
+                    found[number] = kept
+            for key, wanted in _runs(
+                packets, {n for n in chosen if n is not None and n not in found}
+            ).items():
+                with self._decoder(CORES if alone else 1) as decoder:
+                    shown = decoder.quickly(packets[key:], wanted, size, stay=alone)
+                found |= {key + number: picture for number, picture in shown.items()}
+            missed = [cell for cell, number in zip(cells, chosen, strict=True) if number not in found]
+            recovered = self._recover(entry, missed, size)
+            results = [
+                found.get(number) or recovered[cell] for cell, number in zip(cells, chosen, strict=True)
+            ]
+            for number, result in zip(chosen, results, strict=True):
+                if keep and number is not None and not isinstance(result, Damage):
+                    pictures.put((self._owner, packets[number].time, size), result)
+            return results
+
+    def _choose(
+        self, entry: int, cells: list[Cell], look_ahead: int
+    ) -> tuple[list[Packet], list[int | None]]:
+        """Packets from a keyframe before the cells to just past them, and the one for each cell."""
+        start, end = min(cell.middle for cell in cells), max(cell.end for cell in cells)
+        only_the_key = all(cell == (self._key_times.get(entry),) * 2 for cell in cells)
+        for earlier in _ever_earlier(entry):
+            packets = self._packets(earlier, end, 0 if only_the_key else look_ahead)
+            if packets and not packets[0].time > start + SLACK:
+                break
+        return packets, choose(packets, cells)
+
+    def _packets(self, entry: int, end: float, look_ahead: int) -> list[Packet]:
+        """From an entry until `look_ahead` packets are shown after `end`, with gaps from damage marked."""
+        packets: list[Packet] = []
+        latest = -math.inf
+        with self._demuxer() as demuxer:
+            for packet in self.layout.packets(demuxer, entry):
+                if packet.after_loss and packets and packet.time - latest > 1.5 * self._frame_seconds:
+                    packets.append(Packet(None, latest + self._frame_seconds))
+                packets.append(packet)
+                latest = max(latest, packet.time)
+                look_ahead -= packet.time >= end - SLACK
+                if look_ahead < 0:
+                    break
+        return packets
+
+    def _recover(self, entry: int, cells: list[Cell], size: int | None) -> dict[Cell, Shown | Damage]:
+        """Play towards the cells from further and further back, since not every keyframe is a true one."""
+        entries = self.layout.entries
+        found: dict[Cell, Shown | Damage] = {}
+        for earlier in _ever_earlier(entry):
+            if not (missing := [cell for cell in cells if cell not in found]):
+                break
+            packets = self._packets(earlier, max(cell.end for cell in missing), self._look_ahead)
+            chosen = dict(zip(missing, choose(packets, missing), strict=True))
+            with self._decoder(1) as decoder:
+                played = decoder.carefully(packets, {n for n in chosen.values() if n is not None}, size)
+            found |= {cell: played[number] for cell, number in chosen.items() if number in played}
+            if entries[entry] - entries[earlier] > _MAX_RUN_UP_SECONDS:
+                break
+        results = {}
+        for cell in cells:
+            result = (
+                found.get(cell)
+                or self._opening(cell, size)
+                or Damage(min(entries[entry], cell.start), math.inf)
+            )
+            if isinstance(result, Damage) and result.end == math.inf:
+                result = Damage(result.start, self._entry_after(cell.middle))
+            results[cell] = result
+        return results
+
+    def _opening(self, cell: Cell, size: int | None) -> Shown | None:
+        """A player shows the first picture until its time comes, as when the sound starts earlier."""
+        if cell.middle >= self.layout.entries[0] + SLACK:
+            return None
+        with self._decoder(1) as decoder:
+            return decoder.first_frame(self._packets(0, self.layout.entries[0], self._look_ahead), size)
+
+    def _entry_after(self, time: float) -> float:
+        entry = bisect.bisect(self.layout.entries, time + SLACK)
+        return self.layout.entries[entry] if entry < len(self.layout.entries) else self.layout.duration
+
+    def _key_time(self, entry: int) -> float:
+        if entry not in self._key_times:
+            with self._demuxer() as demuxer:
+                keys = (packet.time for packet in self.layout.packets(demuxer, entry) if packet.key)
+                self._key_times[entry] = next(keys, math.nan)
+        return self._key_times[entry]
+
+    @contextmanager
+    def _demuxer(self) -> Iterator[Demuxer]:
+        with self._lock, demuxers.borrow(self._owner, lambda: Demuxer(self._path)) as demuxer:
+            yield demuxer
+
+    def _decoder(self, threads: int) -> AbstractContextManager[Decoder]:
+        def make() -> Decoder:
+            with self._demuxer() as demuxer:
+                return Decoder(demuxer, self._first, threads)
+
+        return _decoders.borrow(self._owner, make, threads)
+
+
+def _ever_earlier(entry: int) -> Iterator[int]:
+    step = 1
+    while entry > 0:
+        yield entry
+        entry, step = entry - step, step * 2
+    yield 0
+
+
+def _runs(packets: list[Packet], wanted: set[int]) -> dict[int, set[int]]:
+    """Group packets by the keyframe that they are decoded from, and count them from there."""
+    keys = [number for number, packet in enumerate(packets) if packet.key]
+    runs = defaultdict(set)
+    for number in sorted(wanted):
+        before = reversed(keys[: bisect.bisect(keys, number)])
+        key = next((key for key in before if not packets[key].time > packets[number].time), 0)
+        runs[key].add(number - key)
+    return runs

@@ -1,0 +1,59 @@
+"""From what the user typed to the files on disk."""
+
+import os
+import re
+from pathlib import Path
+
+from longlook.errors import InputError
+
+_VIDEO_SUFFIXES = re.compile(
+    r"\.(mp4|m4v|mov|qt|3gp|3g2|mkv|webm|avi|divx|ts|mts|m2ts|m2t|mpg|mpeg|vob|mod|m2v|flv|f4v|wmv|asf"
+    r"|ogv|mxf|rm|rmvb|dv|dav|wtv|nut|ivf|y4m|gif|h264|264|h265|265|hevc|mjpeg|mjpg)",
+    re.IGNORECASE,
+)
+_SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+
+
+def locate(source: str | Path) -> Path:
+    """The file or folder for a source. A URL is downloaded, once."""
+    text = str(source)
+    if re.match(r"https?://", text, re.IGNORECASE):
+        from longlook.video.download import download  # yt-dlp is slow to import
+
+        return download(text)
+    if not text or re.match(r"\w\w+://", text):
+        raise InputError(f"Cannot open {text!r}. Give a video file, a folder or an http(s) URL.")
+    path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (pathlib's fails on a name like ~draft.mp4)
+    try:
+        path.stat()
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"Cannot open {text}: {cause}. Check the path.") from None
+    return path
+
+
+def videos_in(folder: Path) -> list[Path]:
+    """In natural order, so that `cam2` comes before `cam10`. Hidden files and subfolders are not read."""
+    try:
+        paths = [path for path in folder.iterdir() if _VIDEO_SUFFIXES.fullmatch(path.suffix)]
+    except OSError as error:
+        raise InputError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+    return sorted(
+        (path for path in paths if not path.name.startswith(".") and not path.is_dir()), key=_natural
+    )
+
+
+def subtitles_beside(video: Path) -> list[Path]:
+    """Such as `talk.srt` and `talk.en.vtt` for `talk.mp4`, but not `talk.2.srt`, which is another video's."""
+    name = re.compile(rf"({re.escape(video.stem)}|{re.escape(video.name)})(\.[A-Za-z][\w-]*){{0,2}}")
+    try:
+        names = os.listdir(video.parent)  # noqa: PTH208 (a Path for each name is slow in a large folder)
+    except OSError:
+        return []
+    found = (video.with_name(other) for other in names if other.lower().endswith(_SUBTITLE_SUFFIXES))
+    return sorted((path for path in found if name.fullmatch(path.stem)), key=_natural)
+
+
+def _natural(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
