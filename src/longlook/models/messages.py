@@ -123,3 +123,5 @@ class Reply:
     ending: Literal["finished", "cut_off", "refused"] = "finished"
     scores: dict[str, float] = field(default_factory=dict)
     """The probability of each of the request's `choices`, from models that can tell."""
+    counted: bool = True
+    """False when the server reported no token counts, so that `spend` is an estimate."""

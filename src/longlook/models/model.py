@@ -28,13 +28,16 @@ class Model(Protocol):
 class ModelError(LonglookError):
     """The model cannot answer, and trying again will not help."""
 
+    def __init__(self, message: str, *, spend: Spend | None = None) -> None:
+        super().__init__(message)
+        self.spend = spend
+        """What the attempt cost. None means unknown, so its worst case is charged."""
+
 
 class PassingError(ModelError):
     """The attempt failed in a way that another may not."""
 
     def __init__(self, message: str, *, spend: Spend | None = None, wait: float | None = None) -> None:
-        super().__init__(message)
-        self.spend = spend
-        """What the attempt cost. None means unknown, so its worst case is charged."""
+        super().__init__(message, spend=spend)
         self.wait = wait
         """Seconds that the server asked us to wait."""

@@ -1,10 +1,13 @@
 """Tool calls and structured replies as plain text, for models that have no such feature."""
 
 import json
+import re
 from dataclasses import replace
 from typing import Any
 
 from longlook.models.messages import Message, Request, Schema, Tool, ToolCall, user
+
+_OPENING = re.compile(r'\{\s*["}]')
 
 
 def as_text(request: Request) -> Request:
@@ -29,20 +32,36 @@ def as_text(request: Request) -> Request:
 
 
 def with_calls(message: Message) -> Message:
-    """Read the call out of a reply to `as_text`. A reply that holds none is returned as it is."""
-    call = find_json(message.text)
-    if call is None or not isinstance(call.get("tool"), str):
-        return message
-    return Message("assistant", calls=[ToolCall(call["tool"], _json(call.get("arguments", {})))])
+    """Read the calls out of a reply to `as_text`. A reply that holds none is returned as it is."""
+    calls = [call for found in _objects(message.text) if (call := _as_call(found))]
+    return Message("assistant", calls=calls) if calls else message
 
 
 def find_json(text: str) -> dict[str, Any] | None:
-    """The outermost JSON object in a reply, whatever fences or words surround it."""
-    try:
-        found = json.loads(text[text.find("{") : text.rfind("}") + 1])
-    except (ValueError, RecursionError):
+    """The last JSON object in a reply, whatever fences or words surround it."""
+    objects = _objects(text)
+    return objects[-1] if objects else None
+
+
+def _objects(text: str) -> list[dict[str, Any]]:
+    """Reading ends at a broken object, so that a part of one is never taken for the whole."""
+    objects, position = [], 0
+    while opening := _OPENING.search(text, position):
+        try:
+            found, position = json.JSONDecoder(strict=False).raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            break
+        objects.append(found)
+    return objects
+
+
+def _as_call(found: dict[str, Any]) -> ToolCall | None:
+    """Models also slip into the shapes that they were trained on, which say `name` and `parameters`."""
+    arguments = found.get("arguments", found.get("parameters"))
+    name = found.get("tool", None if arguments is None else found.get("name"))
+    if not isinstance(name, str):
         return None
-    return found if isinstance(found, dict) else None
+    return ToolCall(name, arguments if isinstance(arguments, str) else _json(arguments or {}))
 
 
 def _plain(message: Message) -> Message:

@@ -1,0 +1,70 @@
+"""Pictures of plain colours, a model that reads them, and a guard for the providers' addresses."""
+
+import asyncio
+import json
+import math
+from dataclasses import replace
+
+import pytest
+from PIL import Image, ImageColor, ImageStat
+
+from longlook.models import Picture, Request, Tool, open_model, user
+from longlook.models.hosted.endpoint import PROVIDERS
+from longlook.settings import load_settings
+from tests.models.hosted.server import Server
+from tests.models.hosted.wires import Call
+
+COLOURS = ("red", "lime", "blue", "yellow", "gray")
+SCHEMA = {"type": "object", "properties": {"colour": {"type": "string"}}, "required": ["colour"]}
+REPORT = Tool("report", "Say which colour the last picture has.", SCHEMA)
+
+
+def painted(colour, size=(320, 180)):
+    return Picture(Image.new("RGB", size, colour))
+
+
+def colour_of(image):
+    mean = ImageStat.Stat(image).mean
+    return min(COLOURS, key=lambda name: math.dist(mean, ImageColor.getrgb(name)))
+
+
+def read_colours(prompt):
+    """Names the pictures' colours in the form that was asked for. With none to see, it guesses."""
+    colours = [colour_of(picture) for picture in prompt.pictures] or ["blue"]
+    arguments = {"colour": colours[-1]}
+    if prompt.tools:
+        return Call(prompt.tools[0], arguments)
+    if "Use one of these tools" in prompt.text:
+        return f"```json\n{json.dumps({'tool': 'report', 'arguments': arguments})}\n```"
+    return json.dumps(arguments) if "fits this schema" in prompt.text else " ".join(colours)
+
+
+def showing(*colours, size=(320, 180), **options):
+    return Request([user("Name the colours.", *(painted(colour, size) for colour in colours))], **options)
+
+
+def model_at(server, name="any-name", **settings):
+    return open_model(load_settings(model=name, base_url=server.url, **settings))
+
+
+def reply(model, request):
+    """One attempt, which must stay within the worst case that the model gave for it."""
+    most = model.worst_case(request)
+    result = asyncio.run(model.reply(request))
+    for name in ("input_tokens", "output_tokens", "cost_usd"):
+        assert getattr(result.spend, name) <= getattr(most, name)
+    return result
+
+
+@pytest.fixture(autouse=True)
+def official(monkeypatch):
+    """Stands in for every provider's own address, Ollama's too, so that no test can reach a real one."""
+    with Server(read_colours) as server:
+        for prefix, provider in PROVIDERS.items():
+            address = (
+                server.url.removesuffix("/v1") if provider.wire in ("anthropic", "google") else server.url
+            )
+            monkeypatch.setitem(PROVIDERS, prefix, replace(provider, address=address))
+            for variable in provider.address_variables:
+                monkeypatch.delenv(variable, raising=False)
+        yield server
