@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -49,18 +50,16 @@ def _picture_stream(output: OutputContainer, file: VideoFile) -> av.VideoStream:
     codec.pix_fmt, codec.time_base = "yuv420p", _TICK
     codec.colorspace, codec.color_range = _MATRIX_709, ColorRange.MPEG
     codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
-    codec.thread_type = "AUTO"  # type: ignore[assignment]
+    codec.thread_type = "AUTO"
     return stream
 
 
-def _encoded_pictures(
-    stream: av.VideoStream, file: VideoFile, part: Cell
-) -> Iterator["av.Packet[av.Stream]"]:
+def _encoded_pictures(stream: av.VideoStream, file: VideoFile, part: Cell) -> Iterator["av.Packet[Any]"]:
     size, scaler = (stream.width, stream.height), VideoReformatter()
     task, total = f"Cutting {file.path.name}", part.end - part.start
     last_tick = -1
 
-    def lasting(packets: list["av.Packet[av.VideoStream]"]) -> Iterator["av.Packet[av.Stream]"]:
+    def lasting(packets: list["av.Packet[av.VideoStream]"]) -> Iterator["av.Packet[Any]"]:
         for packet in packets:  # the last frame must last to the end, however long it stands still
             ending = packet.pts == last_tick
             packet.duration = max(1, round((total / _TICK - last_tick) if ending else 1 / file.fps / _TICK))
@@ -114,7 +113,7 @@ def _heard(demuxer: Demuxer, file: VideoFile, part: Cell) -> Iterator[tuple[floa
                     resamplers[kind] = av.AudioResampler("fltp", "stereo", _RATE)
                 frame.pts = None
                 for batch in resamplers[kind].resample(frame):
-                    yield time, batch.to_ndarray()
+                    yield time, np.asarray(batch.to_ndarray(), np.float32)
                     time += batch.samples / _RATE
         if part.end < time < part.end + _SOUND_STRAY:
             return
@@ -144,7 +143,7 @@ def _silence(count: int) -> Iterator[NDArray[np.float32]]:
 
 def _encoded_sound(
     stream: av.AudioStream, batches: Iterator[NDArray[np.float32]]
-) -> Iterator["av.Packet[av.Stream]"]:
+) -> Iterator["av.Packet[Any]"]:
     written = 0
     for samples in batches:
         if samples.size:

@@ -29,12 +29,9 @@ class Clock:
         self._shift = 0.0
         self._latest = self._seam = -math.inf
         self._stamp = math.nan
-        self._heard = 0.0
 
     def hear(self, packet: Packet) -> None:
-        length = self._demuxer.length(packet)
-        self._heard += length
-        end = packet.time + self._shift + length
+        end = packet.time + self._shift + self._demuxer.length(packet)
         # Sound that is far ahead belongs to a piece whose first picture has not come yet.
         if end < max(self._latest, self.sound_end, 0) + _JUMP_AHEAD:
             self.sound_end = max(self.sound_end, end)
@@ -43,15 +40,15 @@ class Clock:
         """The time of the next picture packet, or NaN if the container gives none."""
         data, demuxer = packet.data, self._demuxer
         assert data is not None
-        if not self._count and data.dts is not None and data.dts == demuxer.picture.start_time:
+        if not self._count and data.dts is not None and demuxer.picture.start_time in (None, data.dts):
             # The container has only decoding times, and FFmpeg's guesses from them run late.
             self._shift = (data.dts - (data.pts or data.dts)) * demuxer.tick
         if not math.isnan(packet.time) and data.pts is not None:
             stamp = (data.pts if data.dts is None else data.dts) * demuxer.tick
-            if self._jumps(stamp - self._stamp):
+            if self._jumps(packet, stamp - self._stamp):
                 self._seam = self._latest + self.last_length
                 self._shift = self._seam - packet.time
-            self._stamp, self._heard = stamp if data.dts is not None else math.nan, 0.0
+            self._stamp = math.nan if data.dts is None else stamp
         time = packet.time + self._shift
         if time > self._latest:
             self._latest, self.last_length = time, demuxer.length(packet)
@@ -60,17 +57,18 @@ class Clock:
         self._count += 1
         return time
 
-    def _jumps(self, step: float) -> bool:
-        """A long step while the sound plays on is a still picture, not a jump."""
-        return step < _JUMP_BACK or (self._demuxer.times_may_jump and step - self._heard > _JUMP_AHEAD)
+    def _jumps(self, packet: Packet, step: float) -> bool:
+        """A new piece starts on a keyframe, with no sound in the gap. Else it is a still, or a dropout."""
+        gap = min(step, packet.time + self._shift - max(self._latest, self.sound_end))
+        return step < _JUMP_BACK or (self._demuxer.times_may_jump and packet.key and gap > _JUMP_AHEAD)
 
 
 def in_display_order(demuxer: Demuxer, stated: NDArray[np.float64]) -> NDArray[np.float64]:
     """Complete and correct the packets' times where the container does not know which is shown when."""
-    known = stated[~np.isnan(stated)]
-    only_counts = bool((np.diff(known) >= 0).all())
+    has_gaps = _has_gaps(stated)
+    only_counts = not has_gaps and not (np.diff(stated) < 0).any()
     order = np.arange(len(stated))
-    if demuxer.picture.codec_context.reorder_depth and (only_counts or _has_gaps(stated)):
+    if demuxer.picture.codec_context.reorder_depth and (only_counts or has_gaps):
         sample = list(_display_order(demuxer, _PACKETS_TO_SEE_REORDERING))
         if sample != sorted(sample):
             shown = np.fromiter(dict.fromkeys(_display_order(demuxer, len(stated))), np.int64)
@@ -98,7 +96,7 @@ def _display_order(demuxer: Demuxer, count: int) -> Iterator[int]:
     """The numbers of the first packets in the order they are shown, which only decoding can tell."""
     demuxer.rewind()
     codec = demuxer.new_codec()
-    codec.thread_type = "AUTO"  # type: ignore[assignment]
+    codec.thread_type = "AUTO"
     codec.options = {"skip_loop_filter": "all", "skip_idct": "all"}  # nobody looks at these pictures
     packets = (packet.data for packet in itertools.islice(demuxer.packets(), count))
     for number, data in enumerate(itertools.chain(packets, [None])):

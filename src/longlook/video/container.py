@@ -1,6 +1,7 @@
 """Opens a media file safely, and finds its picture and its sound."""
 
 import itertools
+import math
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -29,7 +30,7 @@ _PACKETS_TO_COMPARE = 300
 def open_container(path: Path) -> InputContainer:
     try:
         if not path.is_file():
-            raise InputError(f"There is no file {path}. {_CURE}")
+            raise InputError(f"{path} is not a file. {_CURE}")
         if not path.stat().st_size:
             raise InputError(f"{path} is empty. Copy or download it again.")
         return av.open(f"file:{path}", container_options=_OPTIONS, metadata_errors="replace")
@@ -55,10 +56,13 @@ def main_picture(path: Path, container: InputContainer) -> int:
         with suppress(av.FFmpegError), open_container(path) as probe:
             first = itertools.islice(probe.demux(), _PACKETS_TO_COMPARE)
             packets.update(packet.stream_index for packet in first if packet.size)
-    return max(
-        streams,
-        key=lambda s: (packets[s.index] > 1, Disposition.default in s.disposition, s.width * s.height),
-    ).index
+
+    def rank(stream: av.VideoStream) -> tuple[bool, float]:
+        """Moving before still, then the first that is marked as the default, or else the largest."""
+        marked = Disposition.default in stream.disposition
+        return packets[stream.index] > 1, math.inf if marked else stream.width * stream.height
+
+    return max(streams, key=rank).index
 
 
 def main_sound(container: InputContainer) -> av.AudioStream | None:

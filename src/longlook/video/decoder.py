@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 
 import av
 from av.video.reformatter import VideoReformatter
@@ -26,6 +25,9 @@ class Damage:
 
 
 class Decoder:
+    _passed: float
+    _drained: bool
+
     def __init__(self, demuxer: Demuxer, first: Packet, threads: int) -> None:
         stated = demuxer.picture.codec_context
         aspect = demuxer.picture.sample_aspect_ratio
@@ -34,7 +36,7 @@ class Decoder:
         self._scaler = VideoReformatter()
         self._codec = demuxer.new_codec()
         self._codec.thread_count = threads
-        self._codec.thread_type = "AUTO"  # type: ignore[assignment]
+        self._codec.thread_type = "AUTO"
         # Only the first packet names the encoder, whose quirks the decoder must know, or holds the palette.
         with suppress(av.FFmpegError):
             self._codec.open()
@@ -54,7 +56,8 @@ class Decoder:
         if run[0].time != self._key_time or min(run[number].time for number in wanted) <= self._passed:
             self._restart(run[0].time)
         needed = (wanted | {number + 1 for number in wanted}) if self._has_fields else wanted  # second fields
-        last, found = max(needed), {}
+        last = max(needed)
+        found: dict[int, Shown] = {}
         while len(found) < len(wanted) and not self._drained:
             number = self._fed
             if number < len(run) and (stay or number <= last):
@@ -123,7 +126,10 @@ class Decoder:
 
     def _restart(self, key_time: float) -> None:
         self._codec.flush_buffers()
-        self._key_time, self._fed, self._passed, self._drained = key_time, 0, -math.inf, False
+        self._key_time = key_time
+        self._fed = 0
+        self._passed = -math.inf  # the latest frame that was skipped or has come out
+        self._drained = False
 
     def _give_up(self) -> dict[int, Shown]:
         self._restart(math.nan)
@@ -149,8 +155,8 @@ class Decoder:
             return None
 
     def _picture(self, frame: av.VideoFrame, size: int | None) -> Image:
-        aspect = self._container_aspect or self._codec.sample_aspect_ratio or Fraction(1)
-        return to_picture(frame, aspect if 0.1 < aspect < 10 else Fraction(1), size, self._scaler)
+        aspect = self._container_aspect or self._codec.sample_aspect_ratio
+        return to_picture(frame, aspect, size, self._scaler)
 
 
 def _numbered(frames: list[av.VideoFrame], run: list[Packet]) -> list[tuple[int, av.VideoFrame]]:

@@ -13,16 +13,15 @@ from av.packet import PacketSideData
 from av.stream import Discard
 
 from longlook.video.container import main_picture, main_sound, open_container
+from longlook.video.losses import SkippedBytes
 
 _MAX_READ_ERRORS = 100
-_FRAMING_BYTES = 256
-_FLAG_REACH = 3
 
 
 @dataclass(slots=True)
 class Packet:
     data: "av.Packet[Any] | None"
-    """None stands for packets that are missing from the file."""
+    """None stands for data that is missing from the file."""
     time: float
     """When it is shown, in seconds. NaN if it never is, or if the container does not say."""
     key: bool = False
@@ -43,10 +42,13 @@ class Demuxer:
         self.picture: av.VideoStream = self.container.streams[main_picture(self.path, self.container)]  # type: ignore[assignment]
         self.sound = main_sound(self.container)
         self.format = self.container.format.name.partition(",")[0]
-        self.times_may_jump = bool(self.container.format.flags & Flags.ts_discont.value)
+        self.times_may_jump = bool(self.container.format.flags & Flags.ts_discont.value)  # type: ignore[operator]
         self.origin = (self.container.start_time or 0) / av.time_base
         self.tick = float(self.picture.time_base or 0)
         self.frame_seconds = 1 / float(self.picture.guessed_rate or self.picture.average_rate or 25)
+        self.stated_duration = (self.picture.duration or 0) * self.tick or (
+            self.container.duration or 0
+        ) / av.time_base
         self.at_start = True
         self._codec_settings: PacketSideData | None = None
 
@@ -79,17 +81,17 @@ class Demuxer:
     def packets(self, *, sound: bool = False) -> Iterator[Packet]:
         """From here to the end, in the file's order."""
         picture, audio = self.picture.index, self.sound.index if sound and self.sound else None
-        losses = _Losses(self)
+        skipped = SkippedBytes(self.path, self.format, self.frame_seconds / self.tick)
         for stream in self.container.streams:
-            needed = losses.counts_bytes or stream.index in (picture, audio)
+            needed = skipped.needs_all_streams or stream.index in (picture, audio)
             stream.discard = Discard.default if needed else Discard.all
         for data in self._read():
             if data.stream_index == picture:
                 if key := data.is_keyframe:
                     self._repeat_codec_settings(data)
-                yield Packet(data, self._time(data, self.tick), key, after_loss=losses.before(data))
+                yield Packet(data, self._time(data, self.tick), key, after_loss=skipped.before(data))
             else:
-                losses.passed(data)
+                skipped.note(data)
                 if data.stream_index == audio:
                     yield Packet(data, self._time(data, float(data.time_base)), sound=True)
 
@@ -110,6 +112,8 @@ class Demuxer:
                 yield from (data for data in self.container.demux() if data.size)
             except av.FFmpegError:
                 continue
+            except IndexError:  # how PyAV ends a file in which a stream appeared midway
+                pass
             return
 
     def _repeat_codec_settings(self, key: "av.Packet[Any]") -> None:
@@ -118,34 +122,3 @@ class Demuxer:
             self._codec_settings = key.get_sidedata("new_extradata")
         elif self._codec_settings:
             key.set_sidedata(self._codec_settings)
-
-
-class _Losses:
-    """Notices where FFmpeg skipped unreadable bytes, which it does without a word.
-
-    Broadcast formats count their packets and flag a miscount. In tightly packed ones, bytes go unexplained.
-    """
-
-    def __init__(self, demuxer: Demuxer) -> None:
-        self.counts_bytes = demuxer.format in ("matroska", "flv")
-        self._long_step = 1.5 * demuxer.frame_seconds / demuxer.tick
-        self._next_byte = math.inf
-        self._skipped = False
-        self._since_flag = _FLAG_REACH
-        self._dts: int | None = None
-
-    def passed(self, data: "av.Packet[Any]") -> None:
-        if self.counts_bytes and data.pos is not None:
-            self._skipped |= data.pos > self._next_byte + _FRAMING_BYTES
-            extra = sum(side.data_size for side in data.iter_sidedata())
-            same_block = self._next_byte if data.pos < self._next_byte < math.inf else data.pos
-            self._next_byte = same_block + data.size + extra
-
-    def before(self, data: "av.Packet[Any]") -> bool:
-        self.passed(data)
-        lost, self._skipped = self._skipped, False
-        self._since_flag = 0 if data.is_corrupt else self._since_flag + 1
-        if self._since_flag < _FLAG_REACH and data.dts is not None and self._dts is not None:
-            lost |= data.dts - self._dts > self._long_step
-        self._dts = data.dts
-        return lost

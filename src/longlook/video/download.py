@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+from av.stream import Stream
 from filelock import FileLock
 from yt_dlp import YoutubeDL
 from yt_dlp.utils import YoutubeDLError, sanitize_filename
@@ -125,7 +126,7 @@ def _subtitles(info: Info) -> dict[str, Info]:
 def _join(parts: list[Path], path: Path) -> Path:
     """Copy the picture of the first part and the sound of the second into one file."""
 
-    def copied(source: av.Stream, target: av.Stream) -> Iterator["av.Packet[av.Stream]"]:
+    def copied(source: Stream, target: Stream) -> Iterator["av.Packet[Stream]"]:
         for packet in source.container.demux(source):  # type: ignore[attr-defined]
             if packet.size:
                 packet.stream = target
@@ -145,7 +146,7 @@ def _join(parts: list[Path], path: Path) -> Path:
 
 def _report(state: Info) -> None:
     if total := state.get("total_bytes") or state.get("total_bytes_estimate"):
-        events.progress("Downloading", state.get("downloaded_bytes", total), total)
+        events.progress("Downloading", state.get("downloaded_bytes") or 0, total)
 
 
 class _Quiet:

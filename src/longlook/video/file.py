@@ -7,8 +7,6 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-import av
-
 from longlook import cache, events
 from longlook.errors import InputError, LonglookError
 from longlook.times import format_time, parse_time
@@ -46,16 +44,16 @@ class VideoFile:
             opening = list(itertools.islice(demuxer.packets(), 2))
             if not opening:
                 raise InputError(f"{path} has no frame that can be read. Copy or download it again.")
-            stated = (demuxer.container.duration or 0) / av.time_base
+            stated = demuxer.stated_duration
             layout = read_index(demuxer, opening[0]) or scan(demuxer, self.fingerprint)
             if not layout.entries or (len(opening) == 1 and layout.duration < 1):
                 raise InputError(f"{path} is a still picture. Give a video file, a folder or a URL.")
-            self.duration = layout.duration
+            self.duration = round(layout.duration, 6)
             self.fps = float(demuxer.picture.average_rate or 1 / demuxer.frame_seconds)
             self.reader = Reader(owner, demuxer, opening[0], layout)
             self._coded_size = (demuxer.picture.width, demuxer.picture.height)
             self._start = stated_start(demuxer.container)
-            if stated > self.duration + 1 and not demuxer.times_may_jump:
+            if stated > self.duration + 1.5 and not demuxer.times_may_jump:
                 events.notice(
                     f"{path.name} claims to last {format_time(stated)} but ends at "
                     f"{format_time(self.duration)}. It may be cut off."
@@ -172,7 +170,7 @@ def _refuse_too_much(requests: Sequence[Request], size: int | None) -> None:
             width * height * (min(1, (cell.end - cell.start) * file.fps) or 1)
         )  # tiny cells share frames
     if pixels > _MAX_PIXELS or len(requests) > MAX_FRAMES:
-        raise InputError(f"{len(requests)} such frames would fill the memory. Ask for fewer or smaller ones.")
+        raise InputError("So many frames would fill the memory. Ask for fewer or smaller ones.")
 
 
 def _frame(file: VideoFile, shown: Shown, copy: bool) -> Frame:

@@ -25,9 +25,11 @@ _TURNS = {  # by the signs of the display matrix's a, b, c and d
 
 
 def to_picture(
-    frame: av.VideoFrame, pixel_aspect: Fraction, size: int | None, scaler: VideoReformatter
+    frame: av.VideoFrame, pixel_aspect: Fraction | None, size: int | None, scaler: VideoReformatter
 ) -> Image.Image:
-    width, height = shrunk(max(1, round(frame.width * pixel_aspect)), frame.height, size)
+    # Scalers leave ratios like 1280:1281 behind. Resampling for those would only blur.
+    stretch = pixel_aspect if pixel_aspect and 0.1 < pixel_aspect < 10 and abs(pixel_aspect - 1) > 0.01 else 1
+    width, height = shrunk(max(1, round(frame.width * stretch)), frame.height, size)
     turn, transfer, matrix = _turn(frame), frame.color_trc, _guessed_matrix(frame)
     if frame.interlaced_frame:
         frame = _deinterlaced(frame)
@@ -56,7 +58,7 @@ def _guessed_matrix(frame: av.VideoFrame) -> Colorspace | None:
 
 def _turn(frame: av.VideoFrame) -> Transpose | None:
     # `frame.side_data` would tie the frame into a reference cycle, and keep its pixels alive.
-    matrix = SideDataContainer(frame).get(Type.DISPLAYMATRIX)
+    matrix = SideDataContainer(frame).get(Type.DISPLAYMATRIX)  # type: ignore[call-arg]
     if matrix is None:
         return None
     a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))

@@ -5,6 +5,7 @@ decoder to itself, which keeps cores busier than one decoder with many threads d
 """
 
 import bisect
+import itertools
 import math
 import threading
 from collections import defaultdict
@@ -16,6 +17,7 @@ from longlook.video.cells import SLACK, Cell, choose, nearest
 from longlook.video.decoder import Damage, Decoder, Shown
 from longlook.video.demuxer import Demuxer, Packet
 from longlook.video.layout import Layout
+from longlook.video.losses import forbids_zeros, is_wiped
 from longlook.video.pool import CORES, PictureCache, Pool
 
 demuxers = Pool[Demuxer](limit=8)
@@ -33,6 +35,9 @@ class Reader:
         self._owner, self._path, self._first = owner, demuxer.path, first
         self._frame_seconds = demuxer.frame_seconds
         self._look_ahead = demuxer.picture.codec_context.reorder_depth + _SPARE_PACKETS
+        self._forbids_zeros = first.data is not None and forbids_zeros(
+            demuxer.picture.codec_context, first.data
+        )
         self._lock = threading.Lock()
         self._busy: WeakValueDictionary[int, AbstractContextManager[bool]] = WeakValueDictionary()
         self._key_times: dict[int, float] = {}
@@ -93,7 +98,7 @@ class Reader:
         start, end = min(cell.middle for cell in cells), max(cell.end for cell in cells)
         only_the_key = all(cell == (self._key_times.get(entry),) * 2 for cell in cells)
         for earlier in _ever_earlier(entry):
-            packets = self._packets(earlier, end, 0 if only_the_key else look_ahead)
+            packets = self._packets(earlier, end, 1 if only_the_key else look_ahead)
             if packets and not packets[0].time > start + SLACK:
                 break
         return packets, choose(packets, cells)
@@ -111,6 +116,10 @@ class Reader:
                 look_ahead -= packet.time >= end - SLACK
                 if look_ahead < 0:
                     break
+        if self._forbids_zeros:
+            for packet, following in itertools.zip_longest(packets, packets[1:]):
+                if packet.data is not None and is_wiped(packet.data, following.data if following else None):
+                    packet.data = None
         return packets
 
     def _recover(self, entry: int, cells: list[Cell], size: int | None) -> dict[Cell, Shown | Damage]:
@@ -134,7 +143,7 @@ class Reader:
                 or self._opening(cell, size)
                 or Damage(min(entries[entry], cell.start), math.inf)
             )
-            if isinstance(result, Damage) and result.end == math.inf:
+            if isinstance(result, Damage) and not math.isfinite(result.end):
                 result = Damage(result.start, self._entry_after(cell.middle))
             results[cell] = result
         return results

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageDraw, ImageFont
 
 from longlook.errors import InputError
 from longlook.times import format_time
@@ -29,7 +29,10 @@ def contact_sheet(
     columns = check_sheet(len(frames), columns, cell)
     if labels is None:
         labels = [format_time(frame.position) if frame else "" for frame in frames]
-    width, height = _cell_size(frames, cell)
+    if len(labels) != len(frames):
+        raise InputError(f"There are {len(labels)} labels for {len(frames)} frames. Give one for each.")
+    sizes = [_fitted(frame, cell) for frame in frames if frame] or [(cell, cell * 9 // 16)]
+    width, height = map(max, zip(*sizes, strict=True))
     font = _font_that_fits(max(labels, key=len), width, cell)
     strip = math.ceil(font.size * 1.3) if any(labels) else 0
     step_x, step_y = width + _GAP, strip + height + _GAP
@@ -38,7 +41,8 @@ def contact_sheet(
     for number, (frame, label) in enumerate(zip(frames, labels, strict=True)):
         tile = Image.new("RGB", (width, strip + height))
         if frame:
-            tile.paste(ImageOps.pad(frame.image, (width, height)), (0, strip))
+            picture = frame.image.resize(_fitted(frame, cell))
+            tile.paste(picture, ((width - picture.width) // 2, strip + (height - picture.height) // 2))
         ImageDraw.Draw(tile).text((_GAP, strip / 2), label, "white", font, anchor="lm")
         row, column = divmod(number, columns)
         sheet.paste(tile, (column * step_x, row * step_y))
@@ -57,11 +61,9 @@ def check_sheet(count: int, columns: int | None, cell: int) -> int:
     return columns
 
 
-def _cell_size(frames: Sequence[Frame | None], cell: int) -> tuple[int, int]:
-    """The smallest box that holds every frame once its longest side is `cell`."""
-    sizes = [frame.image.size for frame in frames if frame] or [(16, 9)]
-    width, height = (max(size[side] / max(size) for size in sizes) for side in (0, 1))
-    return max(1, round(cell * width)), max(1, round(cell * height))
+def _fitted(frame: Frame, cell: int) -> tuple[int, int]:
+    scale = cell / max(frame.image.size)
+    return max(1, round(frame.image.width * scale)), max(1, round(frame.image.height * scale))
 
 
 def _font_that_fits(label: str, width: int, cell: int) -> ImageFont.FreeTypeFont:

@@ -1,6 +1,7 @@
 """A file, a folder or a URL as one timeline."""
 
 import bisect
+import itertools
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
@@ -10,7 +11,7 @@ from longlook.errors import InputError
 from longlook.times import format_time
 from longlook.video.cells import SLACK, Cell
 from longlook.video.clip import write_clip
-from longlook.video.file import Request, Time, VideoFile, cells, exact, readable, span, within
+from longlook.video.file import MAX_FRAMES, Request, Time, VideoFile, cells, exact, readable, span, within
 from longlook.video.frame import Frame
 from longlook.video.output import writing
 from longlook.video.pool import on_all_cores
@@ -38,7 +39,7 @@ class Video:
 
     def frames_at(self, times: Iterable[Time], size: int | None = None) -> list[Frame]:
         """`frame_at` for many times, in the order asked, and much faster than one by one."""
-        positions = (within(time, self.duration) for time in times)
+        positions = (within(time, self.duration) for time in itertools.islice(times, MAX_FRAMES + 1))
         return exact([self._in_file(Cell(position, position)) for position in positions], size)
 
     def sample(
