@@ -1,0 +1,45 @@
+"""Linear layers in 8-bit integers, which x86 CPUs multiply about twice as fast as floats."""
+
+import torch
+from torch import Tensor, nn
+
+
+def has_int8(device: torch.device) -> bool:
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return device.type == "cpu" and x86 and hasattr(torch.ops.onednn, "qlinear_pointwise")
+
+
+class Int8Linear(nn.Module):
+    """Each token gets its own scale, so a result does not depend on the rest of its batch."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        # 7 bits, because AVX2 adds pairs of products in 16 bits and would clip with 8.
+        self._scales = linear.weight.detach().abs().amax(dim=1).clamp(min=1e-12) / 63
+        weight = (linear.weight.detach() / self._scales[:, None]).round()
+        self._weight = torch.ops.onednn.qlinear_prepack(weight.to(torch.int8), None)
+        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._offsets = torch.stack([weight.sum(dim=1) * self._scales, linear.bias.detach()])
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        rows = tokens.flatten(0, -2)
+        low = rows.amin(dim=1, keepdim=True)
+        step = (rows.amax(dim=1, keepdim=True) - low).clamp(min=1e-6) / 255
+        levels = torch.addcmul(0.5 - low / step, rows, 1 / step).to(torch.uint8)
+        result: Tensor = torch.ops.onednn.qlinear_pointwise(
+            levels,
+            1.0,
+            0,
+            self._weight,
+            self._scales,
+            self._zeros,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
+        )
+        result.mul_(step).addmm_(torch.cat([low, torch.ones_like(low)], dim=1), self._offsets)
+        return result.view(*tokens.shape[:-1], -1)
