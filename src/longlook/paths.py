@@ -1,5 +1,6 @@
 """Where longlook keeps things. `LONGLOOK_HOME` moves all of it into one folder."""
 
+import itertools
 import os
 from pathlib import Path
 
@@ -17,6 +18,12 @@ def runs_folder() -> Path:
 def config_file() -> Path:
     folder = _under_home("") or platformdirs.user_config_path("longlook", appauthor=False)
     return folder / "config.toml"
+
+
+def unused(path: Path) -> Path:
+    """`path`, or else the first of `name-2`, `name-3`... that would overwrite nothing."""
+    copies = (path.with_stem(f"{path.stem}-{copy}") for copy in itertools.count(2))
+    return next(name for name in itertools.chain([path], copies) if not name.exists())
 
 
 def _under_home(name: str) -> Path | None:

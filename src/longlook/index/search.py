@@ -1,0 +1,90 @@
+"""Ranking an index's moments against descriptions."""
+
+import asyncio
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longlook.index.moments import Moment, peaks
+from longlook.index.part import FINE, SIZE, Part
+from longlook.video import Video, VideoFile
+
+if TYPE_CHECKING:
+    from longlook.models.embedded.siglip import Siglip
+
+_WEAK = 0.05
+_DOUBT = 0.025  # the index's fast vectors can be off by about half this much in similarity
+_CONTENDERS = 5
+
+
+@dataclass
+class _Match:
+    file: VideoFile
+    start: float
+    end: float
+    frames: dict[float, float]
+    """Its best frames' similarities, by time."""
+    by_detail: bool
+
+    @property
+    def similarity(self) -> float:
+        return max(self.frames.values())
+
+
+async def search(
+    video: Video, parts: Sequence[Part], model: "Siglip", queries: Sequence[str], top: int, refine: bool
+) -> list[Moment]:
+    vectors, wanted = await model.embed_texts(queries), max(top, _CONTENDERS)
+    found = (match for part in parts for match in islice(_matches(part, vectors), wanted))
+    matches = await asyncio.to_thread(heapq.nlargest, wanted, found, lambda match: match.similarity)
+    close = [match for match in matches[:_CONTENDERS] if match.similarity > matches[0].similarity - _DOUBT]
+    if refine and len(close) > 1:
+        await _rescore(video, [match for match in close if not match.by_detail], model, vectors)
+    matches.sort(key=lambda match: -match.similarity)
+    return [_moment(match, model.probability(match.similarity)) for match in matches[:top]]
+
+
+def _matches(part: Part, queries: NDArray[np.float32]) -> Iterator[_Match]:
+    timeline, covered = part.store.timeline(), part.covered()
+    if timeline is None or not covered:
+        return
+    # A mark lasts until the next one, but not into video that was never indexed.
+    limits = np.array([end for _, end in covered])
+    limit = limits[np.searchsorted(limits, timeline.times, "right").clip(max=len(limits) - 1)]
+    ends = np.minimum(np.append(timeline.times[1:], np.inf), limit)
+    inside = (ends > part.start) & (ends > timeline.times)
+    if not inside.any():
+        return
+    timeline = replace(
+        timeline, times=timeline.times[inside].clip(part.start), pictures=timeline.pictures[inside]
+    )
+    whole, detail = (timeline.vectors @ queries.T).max(axis=2)[timeline.pictures].T
+    similarity = np.maximum(whole, detail)
+    for peak in peaks(timeline, similarity, ends[inside]):
+        frames = {float(timeline.times[mark]): float(similarity[mark]) for mark in peak.best}
+        start = max(part.start, peak.start - FINE / 2)  # it began between two samples
+        yield _Match(part.file, start, peak.end, frames, bool(detail[peak.best[0]] > whole[peak.best[0]]))
+
+
+async def _rescore(
+    video: Video, matches: Sequence[_Match], model: "Siglip", queries: NDArray[np.float32]
+) -> None:
+    """Settle a close race with the stock model."""
+    for match in matches:
+        frames = await asyncio.to_thread(
+            video.frames_at, [match.file.offset + time for time in match.frames], SIZE
+        )
+        vectors = await model.embed_pictures([frame.image for frame in frames], exact=True)
+        match.frames = dict(zip(match.frames, (vectors @ queries.T).max(axis=1).tolist(), strict=True))
+
+
+def _moment(match: _Match, score: float) -> Moment:
+    time, file = max(match.frames, key=match.frames.__getitem__), match.file
+    return Moment(
+        time, file.path, match.start, match.end, score, score < _WEAK, file.offset + time, file.clock_at(time)
+    )

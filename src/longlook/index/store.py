@@ -1,0 +1,109 @@
+"""One file's picture index in SQLite. A chunk is saved in one transaction, so a kill loses only that."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longlook.errors import LonglookError
+from longlook.index.changes import GRID, Signature
+
+FORMAT = 1
+_TABLES = """
+CREATE TABLE IF NOT EXISTS pictures (time REAL PRIMARY KEY, signature BLOB, vector BLOB, detail BLOB);
+CREATE TABLE IF NOT EXISTS repeats (time REAL PRIMARY KEY, picture REAL);
+CREATE TABLE IF NOT EXISTS done (step REAL, chunk INTEGER, PRIMARY KEY (step, chunk));
+"""
+
+
+@dataclass
+class Known:
+    """A distinct picture, named by the time of the frame that was embedded."""
+
+    time: float
+    signature: Signature
+    vector: bytes | None = None
+    detail: bytes | None = None
+    """The vector of a crop around a small change that led to this picture."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Marks in time order. Each stands for the video from its time until the next mark."""
+
+    times: NDArray[np.float64]
+    pictures: NDArray[np.intp]
+    """Which picture each mark shows."""
+    vectors: NDArray[np.float32]
+    """Two for each picture: the whole, then its detail or the whole again."""
+
+
+def pack(vector: NDArray[np.float32]) -> bytes:
+    return vector.astype("<f2").tobytes()
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "pictures.sqlite"
+        with self._open() as database:
+            database.executescript(_TABLES)
+
+    def done(self, step: float) -> set[int]:
+        with self._open() as database:
+            return {chunk for (chunk,) in database.execute("SELECT chunk FROM done WHERE step = ?", [step])}
+
+    def latest(self, before: float, count: int) -> list[Known]:
+        with self._open() as database:
+            rows = database.execute(
+                "SELECT * FROM pictures WHERE time < ? ORDER BY time DESC LIMIT ?", [before, count]
+            ).fetchall()
+        return [
+            Known(row[0], np.frombuffer(row[1], np.uint8).reshape(GRID, GRID, 3), *row[2:]) for row in rows
+        ]
+
+    def save(
+        self,
+        step: float,
+        chunk: int,
+        span: tuple[float, float],
+        pictures: Sequence[Known],
+        repeats: dict[float, float],
+    ) -> None:
+        """`repeats` replace those that a coarser pass saw within `span`."""
+        with self._open() as database:
+            database.executemany(
+                "REPLACE INTO pictures VALUES (?, ?, ?, ?)",
+                [(known.time, known.signature.tobytes(), known.vector, known.detail) for known in pictures],
+            )
+            database.execute("DELETE FROM repeats WHERE time >= ? AND time < ?", span)
+            database.executemany("REPLACE INTO repeats VALUES (?, ?)", repeats.items())
+            database.execute("REPLACE INTO done VALUES (?, ?)", [step, chunk])
+
+    def timeline(self) -> Timeline | None:
+        with self._open() as database:
+            marks = dict(database.execute("SELECT time, picture FROM repeats"))
+            rows = database.execute(
+                "SELECT time, vector, coalesce(detail, vector) FROM pictures ORDER BY time"
+            ).fetchall()
+        if not rows:
+            return None
+        embedded = [row[0] for row in rows]
+        times, shown = np.array(sorted((marks | dict(zip(embedded, embedded, strict=True))).items())).T
+        vectors = np.frombuffer(b"".join(row[1] + row[2] for row in rows), "<f2").astype(np.float32)
+        return Timeline(
+            times, np.searchsorted(embedded, np.asarray(shown)), vectors.reshape(len(rows), 2, -1)
+        )
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
+                yield database
+        except sqlite3.DatabaseError as error:
+            raise LonglookError(
+                f"Cannot use the index {self.path}: {error}. Free some space, or delete it to rebuild it."
+            ) from error
