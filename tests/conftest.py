@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.fakes import FakeSearchModel, squares_video
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -15,3 +17,16 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("LONGLOOK_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def squares(tmp_path_factory):
+    """Ten grey minutes, with a red square from 403 to 409 s."""
+    return squares_video(tmp_path_factory.mktemp("squares") / "squares.mp4", 600, [("red", 403, 409)])
+
+
+@pytest.fixture
+def search_model(monkeypatch):
+    model = FakeSearchModel()
+    monkeypatch.setattr("longlook.models.embedded.open_search_model", lambda: model)
+    return model

@@ -1,1 +1,34 @@
 """Ask questions about hours of video and see the frames that prove the answer."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from longlook.errors import InputError, LonglookError
+
+if TYPE_CHECKING:
+    from longlook.api import ask, ask_async, build_index, find, find_async
+    from longlook.index import Moment
+    from longlook.run import Answer
+    from longlook.video import Frame, Video
+
+__version__ = "0.1.0"
+__all__ = [
+    "Answer",
+    "Frame",
+    "InputError",
+    "LonglookError",
+    "Moment",
+    "Video",
+    "ask",
+    "ask_async",
+    "build_index",
+    "find",
+    "find_async",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Names load on first use, so that `longlook --help` starts at once and `Video` needs no model code."""
+    if name not in __all__:
+        raise AttributeError(f"module 'longlook' has no attribute {name!r}")
+    return getattr(import_module("longlook.video" if name in ("Frame", "Video") else "longlook.api"), name)

@@ -1,0 +1,50 @@
+"""The command line. Results go to standard output, and all else to standard error."""
+
+import io
+import os
+import sys
+
+import typer
+
+from longlook.cli import ask, demo, doctor, frames, search
+from longlook.cli.display import showing_events
+from longlook.errors import LonglookError
+
+app = typer.Typer(
+    help="Ask questions about hours of video and see the frames that prove the answer.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    demo.demo,
+    ask.ask,
+    search.find,
+    search.index,
+    frames.info,
+    frames.frame,
+    frames.sheet,
+    frames.clip,
+    doctor.doctor,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(
+            stream, io.TextIOWrapper
+        ):  # a name that the console cannot spell must not lose a result
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with showing_events():
+            app(prog_name="longlook")
+    except (LonglookError, OSError) as error:
+        typer.echo(" ".join(["Error:", *str(error).split(), *getattr(error, "__notes__", [])]), err=True)
+        sys.exit(getattr(error, "exit_code", 1))
+    except SystemExit as exit:
+        if exit.code == 130:  # Ctrl-C: do not wait for a thread that is still downloading or decoding
+            typer.echo("Stopped. What was finished is kept.", err=True)
+            os._exit(130)
+        raise

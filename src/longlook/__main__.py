@@ -1,0 +1,3 @@
+from longlook.cli import main
+
+main()

@@ -1,0 +1,90 @@
+"""Long videos drawn from nothing, whose answers are known: a still camera, and things that pass it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from PIL import Image, ImageDraw, ImageFont
+
+from longlook import cache, events
+from longlook.times import format_time
+
+WIDTH, HEIGHT = 640, 360
+Canvas = ImageDraw.ImageDraw
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A shape that drifts across the picture from `start` for `seconds`."""
+
+    shape: Callable[[Canvas, float, str], None]
+    colour: str
+    start: float
+    seconds: float
+
+
+def write_video(
+    path: Path, draw: Callable[[float], Image.Image], seconds: float, fps: int = 1, keyframe_seconds: int = 10
+) -> Path:
+    """Encode what `draw` gives for each time."""
+    count = round(seconds * fps)
+    options = {"preset": "ultrafast", "crf": "24", "g": str(keyframe_seconds * fps), "sc_threshold": "0"}
+    with cache.replacing(path) as partial, av.open(str(partial), "w") as container:
+        stream = container.add_stream("libx264", rate=fps, options=options)
+        stream.width, stream.height = draw(0).size
+        scaler = av.video.reformatter.VideoReformatter()
+        for number in range(count):
+            frame = av.VideoFrame.from_image(draw(number / fps))
+            container.mux(stream.encode(scaler.reformat(frame, format="yuv420p", threads=1)))
+            events.progress("Drawing the video", number + 1, count)
+        container.mux(stream.encode())
+    return path
+
+
+def lakeside(visits: Sequence[Visit]) -> Callable[[float], Image.Image]:
+    """A road by a lake, with a burned-in clock."""
+    scene, font = Image.new("RGB", (WIDTH, HEIGHT), "#bfe0f5"), ImageFont.load_default(14)
+    canvas = ImageDraw.Draw(scene)
+    canvas.polygon(
+        [(0, 200), (120, 120), (230, 185), (380, 110), (520, 180), (640, 140), (640, 200)], "#93a3ad"
+    )
+    for top, colour in ((200, "#78aed1"), (275, "#86ad6c"), (295, "#62656b")):
+        canvas.rectangle((0, top, WIDTH, HEIGHT), colour)
+    for left in range(10, WIDTH, 80):
+        canvas.rectangle((left, 338, left + 40, 341), "white")
+
+    def draw(time: float) -> Image.Image:
+        image = scene.copy()
+        canvas = ImageDraw.Draw(image)
+        for visit in visits:
+            if 0 <= (progress := (time - visit.start) / visit.seconds) < 1:
+                visit.shape(canvas, 200 + 240 * progress, visit.colour)
+        canvas.text((8, 6), format_time(time, 0), "black", font)
+        return image
+
+    return draw
+
+
+def balloon(canvas: Canvas, x: float, colour: str) -> None:
+    canvas.polygon([(x - 57, 120), (x + 57, 120), (x + 16, 178), (x - 16, 178)], colour)
+    for half in (70, 46, 17):
+        canvas.ellipse((x - half, 12, x + half, 158), colour, "#00000060", 2)
+    for side in (-1, 1):
+        canvas.line((x + 15 * side, 178, x + 11 * side, 198), "black", 2)
+    canvas.rounded_rectangle((x - 15, 197, x + 15, 220), 4, "#8a5a2b", "black")
+
+
+def boat(canvas: Canvas, x: float, colour: str) -> None:
+    canvas.polygon([(x - 80, 228), (x + 85, 228), (x + 55, 258), (x - 60, 258)], "#6b4423", "black")
+    canvas.line((x, 70, x, 228), "black", 4)
+    canvas.polygon([(x - 5, 75), (x - 5, 218), (x - 78, 218)], colour, "black")
+    canvas.polygon([(x + 5, 95), (x + 5, 218), (x + 70, 218)], colour, "black")
+
+
+def bus(canvas: Canvas, x: float, colour: str) -> None:
+    canvas.rounded_rectangle((x - 135, 225, x + 135, 318), 14, colour, "black", 2)
+    for left in range(-123, 110, 42):
+        canvas.rounded_rectangle((x + left, 238, x + left + 34, 272), 4, "#dff1fb", "black")
+    for wheel in (x - 82, x + 82):
+        canvas.circle((wheel, 318), 19, "#aaaaaa", "black", 10)

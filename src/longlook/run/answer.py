@@ -1,0 +1,111 @@
+"""What a strategy concludes, and what the user gets."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from PIL.Image import Image
+
+from longlook.models import Spend
+from longlook.spans import Span
+from longlook.video import Frame
+
+Status = Literal["answered", "not_found", "out_of_budget", "invalid_reply"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a strategy returns. `Run` checks the citations and adds the rest."""
+
+    text: str
+    choice: str | None = None
+    cited: Sequence[tuple[Frame, str]] = ()
+    """Frames that a model was shown, each with a note, the strongest first."""
+    status: Status = "answered"
+    details: dict[str, Any] = field(default_factory=dict)
+    """What is particular to the strategy, as values that JSON can hold."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    time: float
+    video: Path
+    position: float
+    clock: datetime | None
+    note: str
+    image: Image = field(repr=False)
+    """The frame as the model saw it."""
+    path: Path
+    """Where `image` is saved."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    frames: int
+    model_calls: int
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    peak_tokens: int
+    """Of the largest call."""
+    cost_usd: float | None
+    """None when the model's price is unknown."""
+    seconds: float
+    estimated: bool
+    """The server left out some token counts."""
+    by_role: dict[str, Spend]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """All times are positions on the joined timeline."""
+
+    start: float
+    end: float
+    searched: list[Span]
+    """What the picture search went through."""
+    looked_at: list[float]
+    """The frames that the model saw."""
+    longest_gap: Span
+    """The longest stretch of which the model saw no frame."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    choice: str | None
+    status: Status
+    evidence: list[Evidence]
+    usage: Usage
+    coverage: Coverage
+    exhausted: str | None
+    """With the status `out_of_budget`: "frames", "tokens", "cost" or "seconds"."""
+    model: str
+    small_model: bool
+    strategy: str
+    details: dict[str, Any]
+    folder: Path
+    """Holds the trace and the saved frames."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same names, as values that JSON can hold. Each `image` is its saved file's path."""
+        return plain(self) | {
+            "evidence": [plain(item) | {"image": str(item.path)} for item in self.evidence],
+            "usage": asdict(self.usage),
+            "coverage": asdict(self.coverage),
+        }
+
+
+def plain(record: Any) -> dict[str, Any]:
+    """A dataclass's fields, with paths and wall times as text."""
+    values = {item.name: getattr(record, item.name) for item in fields(record)}
+    return {
+        name: value.isoformat()
+        if isinstance(value, datetime)
+        else str(value)
+        if isinstance(value, Path)
+        else value
+        for name, value in values.items()
+    }

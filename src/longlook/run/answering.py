@@ -1,0 +1,95 @@
+"""The last step of most strategies: show some frames, ask the question, read the answer and its citations."""
+
+import re
+from collections.abc import Sequence
+
+from longlook import events
+from longlook.errors import InputError
+from longlook.models import Part, Picture, Reply, Request, user
+from longlook.prompts import Prompts
+from longlook.run.answer import Verdict
+from longlook.run.question import Question
+from longlook.run.run import Run
+from longlook.times import format_time
+from longlook.video import Frame
+
+_prompts = Prompts(__file__)
+_UNCITED = "one of the frames that the model answered from"
+_FIELD = re.compile(r"^[ \t*#-]*(seen|frames|answer)[ *]*:[ *]*", re.IGNORECASE | re.MULTILINE)
+
+
+def looks(frames: Sequence[Frame]) -> list[Picture]:
+    return [Picture(frame.image, [frame]) for frame in frames]
+
+
+def labelled(run: Run, pictures: Sequence[Picture]) -> list[Part]:
+    """Numbers let a model cite frames while code keeps the times. They only distract a small model."""
+    if run.model.small:
+        return list(pictures)
+    labels = (f"\nFrame {n}, at {format_time(p.frames[0].position)}:" for n, p in enumerate(pictures, 1))
+    return [part for pair in zip(labels, pictures, strict=True) for part in pair]
+
+
+async def answer_from(run: Run, pictures: Sequence[Picture], *, may_abstain: bool = False) -> Verdict:
+    """Each picture is one frame. They are thinned evenly if the budget or the context cannot hold them."""
+    shown, request = pictures, _request(run, pictures, may_abstain)
+    while len(shown) > 1 and not await run.can_afford(request, final=True):
+        count = len(shown) * 3 // 4
+        shown = [pictures[(2 * n + 1) * len(pictures) // (2 * count)] for n in range(count)]
+        request = _request(run, shown, may_abstain)
+    if len(shown) < len(pictures):
+        events.notice(f"Only {len(shown)} of {len(pictures)} frames fit the budget and the model's context.")
+    frames = [picture.frames[0] for picture in shown]
+    return await run.read(
+        request,
+        lambda reply: _verdict(run.question, frames, reply),
+        role="answer",
+        final=True,
+        choices=list(run.question.options),
+    )
+
+
+async def answer_from_spread(run: Run, frames: Sequence[Frame], *, may_abstain: bool = False) -> Verdict:
+    """As `answer_from`, for frames that were meant to cover the video, so that none at all is a fault."""
+    if not frames and not run.frames_left:
+        raise run.ledger.refuse("frames")
+    if not frames:
+        raise InputError("No frame can be read in that part of the video. Try another --from and --to.")
+    return await answer_from(run, looks(frames), may_abstain=may_abstain)
+
+
+def _request(run: Run, pictures: Sequence[Picture], may_abstain: bool) -> Request:
+    question, small = run.question, run.model.small
+    text = _prompts(
+        "answer-small" if small else "answer", run=run, count=len(pictures), may_abstain=may_abstain
+    )
+    message = user(*labelled(run, pictures), text if small else f"\n\n{text}")
+    if small and question.options:
+        return Request([message], max_tokens=8, choices=list(question.options))
+    return Request([message], max_tokens=160 if small else 400 if question.options else 1200)
+
+
+def _verdict(question: Question, frames: Sequence[Frame], reply: Reply) -> Verdict:
+    preamble, *rest = _FIELD.split(reply.message.text)
+    said = {name.lower(): value.strip() for name, value in zip(rest[::2], rest[1::2], strict=True)}
+    text = said.get("answer", preamble.strip())
+    numbers = re.findall(r"(?<![\d:])\d{1,4}(?![\d:]|\.\d)", said.get("frames", "").partition("\n")[0])
+    cited = [
+        (frames[n - 1], said.get("seen", ""))
+        for n in dict.fromkeys(map(int, numbers))
+        if 0 < n <= len(frames)
+    ]
+    cited = cited or [(frame, _UNCITED) for frame in frames]
+
+    choice = question.read_choice(text)
+    if choice:
+        return Verdict(
+            question.options[choice], choice, cited, details={"scores": reply.scores} if reply.scores else {}
+        )
+    if text.upper().startswith("NOT FOUND"):
+        return Verdict(f"Not found. {said.get('seen', '')}".strip(), status="not_found")
+    if question.options:
+        raise ValueError(f"Reply with one letter alone: {', '.join(question.options)}.")
+    if not text:
+        raise ValueError("Write your answer after 'Answer:'.")
+    return Verdict(f"{text} […]" if reply.ending == "cut_off" else text, cited=cited)

@@ -1,0 +1,173 @@
+"""Everything that a strategy can do with one question about one video."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from itertools import pairwise
+from typing import Literal, TypeVar
+
+from PIL import Image
+
+from longlook import events
+from longlook.index import Moment, PictureIndex
+from longlook.models import Message, Model, Picture, Reply, Request, user
+from longlook.run import replies
+from longlook.run.answer import Answer, Coverage, Evidence, Verdict
+from longlook.run.budget import Budget, Ledger, OutOfBudget
+from longlook.run.gate import Gate
+from longlook.run.question import Question
+from longlook.run.replies import Form, InvalidReply
+from longlook.run.trace import FORMAT, Trace
+from longlook.spans import Span
+from longlook.times import format_time
+from longlook.video import Frame, Video
+
+T = TypeVar("T")
+Sampling = Literal["fast", "exact"]
+
+_INDEXING = 0.6  # of the time left for exploring, so that some remains to look at what was found
+
+
+class Run:
+    def __init__(self, video: Video, question: Question, model: Model, budget: Budget, span: Span) -> None:
+        self.video, self.question, self.model = video, question, model
+        self.start, self.end = span
+        """The part of the joined timeline that the question is about."""
+        self.ledger = Ledger(budget)
+        self._trace = Trace()
+        self._gate = Gate(self.ledger, self._trace)
+        self._gate.admit(model)
+        self._searched: list[Span] = []
+
+    @property
+    def frames_left(self) -> int:
+        return self.ledger.budget.frames - self.ledger.frames
+
+    async def sample(
+        self, n: int, span: Span | None = None, *, size: int, how: Sampling = "fast"
+    ) -> list[Frame]:
+        """Up to `n` distinct frames, one from each equal cell: the cheapest, or exactly its middle."""
+        start, end = span or (self.start, self.end)
+        if n and how == "fast":
+            return await asyncio.to_thread(self.video.sample, n, start, end, self._seen(size))
+        frames = await self.frames_at([start + (end - start) * (i + 0.5) / n for i in range(n)], size=size)
+        return list({frame.position: frame for frame in frames}.values())
+
+    async def frames_at(self, positions: Sequence[float], *, size: int) -> list[Frame]:
+        return await asyncio.to_thread(self.video.frames_at, positions, self._seen(size))
+
+    async def search(self, queries: Sequence[str], top: int) -> list[Moment]:
+        """The moments that best match any description. The index is built first, as far as time allows."""
+        index = await PictureIndex.open(self.video, self.start, self.end)
+        if not await index.build(seconds=_INDEXING * self.ledger.seconds_left()):
+            self.ledger.refuse("seconds")
+        moments = await index.search(queries, top, refine=False)  # the model will check them
+        self._searched = index.covered()
+        found = [{"position": moment.position, "score": moment.score} for moment in moments]
+        events.emit("search", queries=list(queries), moments=found)
+        return moments
+
+    async def call(
+        self, request: Request, *, role: str, final: bool = False, model: Model | None = None
+    ) -> Reply:
+        """Raises `OutOfBudget` unless the worst case fits. Only a `final` call may use what is held back."""
+        return await self._gate.call(model or self.model, request, role, final)
+
+    async def read(
+        self,
+        request: Request,
+        read: Callable[[Reply], T],
+        *,
+        role: str,
+        final: bool = False,
+        model: Model | None = None,
+        choices: Sequence[str] = (),
+    ) -> T:
+        """Call until `read` accepts the reply. Its ValueError tells the model what to mend."""
+        call = partial(self.call, role=role, final=final, model=model)
+        return await replies.repaired(call, request, read, choices)
+
+    async def fill(
+        self, messages: Sequence[Message], form: type[Form], *, role: str, max_tokens: int = 512
+    ) -> Form:
+        """A reply that fits a pydantic model."""
+        request = Request(messages, max_tokens, schema=form.model_json_schema())
+        return await self.read(request, partial(replies.read_form, form), role=role)
+
+    async def can_afford(self, request: Request, *, final: bool = False) -> bool:
+        """Whether the request fits the rest of the budget, and the model's context if that is known."""
+        limits, worst = self.model.limits, await asyncio.to_thread(self.model.worst_case, request)
+        fits = limits.context_assumed or worst.tokens <= limits.context_tokens
+        return fits and not self.ledger.exceeded(request.pictures, worst, final)
+
+    async def hold_back(self, *, pictures: int, size: int, max_tokens: int = 512) -> None:
+        """Keep tokens and money for a final call with the question, instructions and this many pictures."""
+        blank = Picture(Image.new("RGB", (self._seen(size),) * 2))
+        request = Request([user(*[blank] * pictures, str(self.question), "instructions " * 200)], max_tokens)
+        self.ledger.held_back = await asyncio.to_thread(self.model.worst_case, request)
+
+    async def play(self, name: str, strategy: Callable[["Run"], Awaitable[Verdict]]) -> Answer:
+        """Let a strategy answer, and keep the trace whatever happens."""
+        with events.listen(self._trace.write):
+            events.emit(
+                "start",
+                format=FORMAT,
+                videos=[str(file.path) for file in self.video.files],
+                span=[self.start, self.end],
+                question=self.question.text,
+                options=self.question.options,
+                strategy=name,
+                model=self.model.name,
+                budget=asdict(self.ledger.budget),
+            )
+            try:
+                await self.hold_back(pictures=1, size=512)
+                verdict = await strategy(self)
+            except OutOfBudget as limit:
+                verdict = Verdict(f"No answer: it would pass the limit on {limit}. Raise --max-{limit}.")
+            except InvalidReply as reason:
+                verdict = Verdict(
+                    f"No answer: the model's replies were unusable. {reason}", status="invalid_reply"
+                )
+            except BaseException as error:
+                events.emit(
+                    "failure", error=type(error).__name__, text=str(error), usage=asdict(self._gate.usage())
+                )
+                error.add_note(f"The trace is in {self._trace.folder}")
+                raise
+            answer = self._answer(name, verdict)
+            events.emit("answer", **answer.to_dict())
+            return answer
+
+    def _answer(self, strategy: str, verdict: Verdict) -> Answer:
+        if self.ledger.exhausted and verdict.status != "invalid_reply":
+            verdict = replace(verdict, status="out_of_budget")
+        seen = sorted(self._gate.shown.values())
+        gaps = pairwise([self.start, *(max(self.start, position) for position in seen), self.end])
+        return Answer(
+            text=verdict.text,
+            choice=verdict.choice,
+            status=verdict.status,
+            evidence=[self._evidence(rank, *cited) for rank, cited in enumerate(verdict.cited, 1)],
+            usage=self._gate.usage(),
+            coverage=Coverage(
+                self.start, self.end, self._searched, seen, max(gaps, key=lambda g: g[1] - g[0])
+            ),
+            exhausted=self.ledger.exhausted,
+            model=self.model.name,
+            small_model=self.model.small,
+            strategy=strategy,
+            details=verdict.details,
+            folder=self._trace.folder,
+        )
+
+    def _evidence(self, rank: int, frame: Frame, note: str) -> Evidence:
+        if (frame.video, frame.time) not in self._gate.shown:
+            raise RuntimeError(f"The strategy cites {format_time(frame.position)}, which no model was shown.")
+        name = f"{rank}_{format_time(frame.position).replace(':', '-')}.jpg"
+        path = self._trace.append(name, Picture(frame.image).jpeg)
+        return Evidence(frame.time, frame.video, frame.position, frame.clock, note, frame.image, path)
+
+    def _seen(self, size: int) -> int:
+        return min(size, self.model.limits.picture_side)
