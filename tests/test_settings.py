@@ -50,10 +50,16 @@ def test_an_address_needs_a_hosted_model(model):
         load_settings(model=model, base_url="http://box.invalid")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_the_file_may_come_from_windows(encoding):
     config_file().write_bytes('# café\r\nmodel = "local:C:/Modèles/a"\r\n'.encode(encoding))
     assert load_settings().model == "local:C:/Modèles/a"
+
+
+def test_another_encoding_is_refused_rather_than_guessed():
+    config_file().write_text('model = "local:Modèles"', encoding="utf-16")
+    with pytest.raises(InputError, match="Save it again as UTF-8"):
+        load_settings()
 
 
 @pytest.mark.parametrize(

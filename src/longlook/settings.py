@@ -5,7 +5,6 @@ import os
 import tomllib
 from typing import Annotated, Any, Literal
 
-import charset_normalizer
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -90,7 +89,7 @@ def save_default(settings: Settings) -> None:
     config_file().parent.mkdir(parents=True, exist_ok=True)
     with replacing(config_file().resolve()) as partial:
         partial.touch(0o600)  # the user may have written a key into it
-        partial.write_text(tomlkit.dumps(document), encoding="utf-8", newline="")
+        partial.write_text(tomlkit.dumps(document), encoding="utf-8")
 
 
 def first_problem(error: ValidationError) -> str:
@@ -124,10 +123,12 @@ def _checked(values: dict[str, Any], source: str) -> dict[str, Any]:
 
 def _config_text() -> str:
     try:
-        text = str(charset_normalizer.from_path(config_file()).best())
+        text = config_file().read_text(encoding="utf-8-sig")
         tomllib.loads(text)
     except FileNotFoundError:
         return ""
+    except UnicodeDecodeError:
+        raise InputError(f"{config_file()} is not UTF-8, as TOML must be. Save it again as UTF-8.") from None
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{config_file()} is not readable TOML: {error}. Correct it or delete it.") from None
     return text
