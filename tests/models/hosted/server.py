@@ -46,6 +46,7 @@ class Server:
     """What a rate limit asks for."""
     cached_share: float = 0.0
     # The ways in which self-hosted servers fall short.
+    is_ollama: bool = False
     counts_tokens: bool = True
     blind: bool = False
     ignores_tools: bool = False
@@ -169,10 +170,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(*response)
 
     def do_GET(self):
-        self.server.owner.paths.append(self.path)
-        self._send(
-            *((200, self.server.owner.loaded_models(), {}) if self.path == "/api/ps" else (404, {}, {}))
-        )
+        listed = self.server.owner.is_ollama and self.path == "/api/ps"
+        self._send(*((200, self.server.owner.loaded_models(), {}) if listed else (404, {}, {})))
 
     def _send(self, status, body, headers):
         data = json.dumps(body).encode()

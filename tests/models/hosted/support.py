@@ -3,8 +3,10 @@
 import asyncio
 import json
 import math
+import re
 from dataclasses import replace
 
+import av
 import pytest
 from PIL import Image, ImageColor, ImageStat
 
@@ -37,6 +39,27 @@ def read_colours(prompt):
     if "Use one of these tools" in prompt.text:
         return f"```json\n{json.dumps({'tool': 'report', 'arguments': arguments})}\n```"
     return json.dumps(arguments) if "fits this schema" in prompt.text else " ".join(colours)
+
+
+def write_video(path, colour, size=(160, 90)):
+    """A minute of grey, with the colour on screen from 0:30 to 0:45."""
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("mpeg4", rate=1, width=size[0], height=size[1])
+        for second in range(60):
+            picture = Image.new("RGB", size, colour if 30 <= second < 45 else "gray")
+            file.mux(stream.encode(av.VideoFrame.from_image(picture)))
+        file.mux(stream.encode())
+    return path
+
+
+def spot_colour(prompt):
+    """Answers which colour interrupts the grey, by its letter if there are options."""
+    seen = [(n, colour_of(each)) for n, each in enumerate(prompt.pictures, 1) if colour_of(each) != "gray"]
+    if not seen:
+        return "Answer: NOT FOUND"
+    number, colour = seen[0]
+    option = re.search(rf"^([A-Z])\. {colour}$", prompt.text, re.MULTILINE)
+    return f"Seen: a {colour} screen\nFrames: {number}\nAnswer: {option[1] if option else colour}"
 
 
 def showing(*colours, size=(320, 180), **options):

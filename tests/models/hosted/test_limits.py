@@ -152,3 +152,10 @@ def test_openrouter_is_told_the_dearest_price_that_was_reserved(server):
 )
 def test_a_price_is_known_or_not(server, name, priced):
     assert model_at(server, name).priced == priced
+
+
+def test_the_bound_for_an_unknown_model_follows_its_counts(server):
+    model, request = model_at(server), showing(*["red"] * 32)
+    loose = model.worst_case(request).input_tokens
+    counted = reply(model, request).spend.input_tokens
+    assert counted < model.worst_case(request).input_tokens < loose / 5

@@ -88,6 +88,10 @@ def test_the_thinking_setting_reaches_every_model_within_the_worst_case(server, 
     assert (server.prompts[0].max_tokens > 16_000) == (thinking == "high")
 
 
+def test_a_one_letter_reply_is_possible_on_openai(server):
+    assert reply(model_at(server, "openai:gpt-4.1"), showing("red", max_tokens=1)).message.text == "red"
+
+
 def test_refused_parameters_are_left_out_from_then_on(server):
     model = model_at(server, "a-gateway's-reasoner")
     assert reply(model, showing("red", "red")).message.text == "red red"
@@ -126,13 +130,13 @@ def test_a_reply_is_told_from_its_reasoning(server, said):
 
 def test_room_to_reason_grows_when_needed_but_not_for_a_call_already_reserved(server):
     server.answer, server.script = lambda prompt: Thought("red"), ["cut_off"]
-    model, first, reserved = model_at(server), Request([user("One")], 8), Request([user("Two")], 8)
+    model, first, reserved = model_at(server), Request([user("One")], 20), Request([user("Two")], 20)
     model.worst_case(reserved)
     with pytest.raises(PassingError, match="room to reason"):
         reply(model, first)
     asyncio.run(model.reply(reserved))
     reply(model, first)
-    assert [prompt.max_tokens for prompt in server.prompts] == [8, 8, 8 + 4096]
+    assert [prompt.max_tokens for prompt in server.prompts] == [20, 20, 20 + 4096]
 
 
 def test_calls_from_several_event_loops_share_one_bound(server):

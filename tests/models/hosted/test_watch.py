@@ -1,5 +1,6 @@
 """A server that drops pictures or context gives an error, and a sound one is left alone."""
 
+import asyncio
 from dataclasses import replace
 
 import pytest
@@ -25,17 +26,17 @@ def test_a_blind_server_is_caught_by_its_counts_whatever_it_says(server):
         reply(model_at(server), MANY)
 
 
-@pytest.mark.parametrize("name", ["any-name", "ollama:qwen3.5:9b"])
+@pytest.mark.parametrize("is_ollama", [False, True])
 @pytest.mark.parametrize(("context", "picture_tokens"), [(4096, None), (2048, 256), (4096, 1024)])
-def test_a_cut_prompt_is_an_error(server, name, context, picture_tokens):
-    server.context, server.picture_tokens = context, picture_tokens
+def test_a_cut_prompt_is_an_error(server, is_ollama, context, picture_tokens):
+    server.is_ollama, server.context, server.picture_tokens = is_ollama, context, picture_tokens
     with pytest.raises(ModelError, match="OLLAMA_CONTEXT_LENGTH") as caught:
-        reply(model_at(server, name), MANY)
+        reply(model_at(server), MANY)
     assert caught.value.spend == server.billed
 
 
 def test_losing_only_the_question_is_noticed_where_the_context_is_known(server):
-    server.context = 32 * 288 + 4
+    server.is_ollama, server.context = True, 32 * 288 + 4
     with pytest.raises(ModelError, match="context of 9,220 tokens"):
         reply(model_at(server, "ollama:qwen3.5:9b"), MANY)
 
@@ -61,6 +62,17 @@ def test_a_frugal_model_gets_one_extra_call_which_is_paid_for(server, picture_to
     assert first.message.text == second.message.text == " ".join(["red"] * 32)
     assert len(server.prompts) == 3
     assert first.spend + second.spend == server.billed
+
+
+def test_parallel_calls_share_one_probe(server):
+    server.picture_tokens, server.delay = 64, 0.05
+    model = model_at(server)
+
+    async def four():
+        await asyncio.gather(*(model.reply(MANY) for _ in range(4)))
+
+    asyncio.run(four())
+    assert len(server.prompts) == 5
 
 
 def test_a_server_without_counts_is_probed_once_across_commands(server):

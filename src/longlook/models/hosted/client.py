@@ -43,7 +43,7 @@ class Client:
         self._endpoint, self._prices = endpoint, prices
         self._timeout = settings.timeout_seconds or (1800 if endpoint.self_hosted else 600)
         self._throttle = shared_throttle(endpoint.address, endpoint.model, concurrency)
-        self._answered = False
+        self._answered, self._may_be_ollama = False, True
         self._profile = connect(endpoint, http_client(endpoint, self._timeout)).profile
         # Ollama switches thinking on unasked, which fills its short context and often empties the reply.
         self._thinking = settings.thinking or ("off" if endpoint.wire == "ollama" else None)
@@ -67,14 +67,14 @@ class Client:
             events.notice(f"{self._endpoint.model} does not call tools here, so it is asked for JSON text.")
         self._refused.add(feature)
 
-    async def send(self, request: Request, max_tokens: int) -> ModelResponse:
+    async def send(self, request: Request) -> ModelResponse:
         """A request that is turned down costs nothing, so it goes again without the feature at fault."""
         async with self._throttle.slot():
             while True:
                 refused = set(self._refused)
                 sent = self._plainest(request)
                 try:
-                    response = await self._post(sent, max_tokens)
+                    response = await self._post(sent)
                 except Exception as error:  # a malformed reply can break a client library in any way
                     failure = self._failure(error, sent, refused)
                 else:
@@ -84,14 +84,16 @@ class Client:
                     raise failure  # out here it keeps no link to the library's error, which holds the key
 
     async def ollama_context(self) -> int | None:
-        """The context that Ollama gave the loaded model. Its chat replies do not say."""
+        """The context that Ollama gave the loaded model. Other servers are asked once, in case."""
+        if not self._may_be_ollama:
+            return None
         names = (self._endpoint.model, f"{self._endpoint.model}:latest")
-        async with http_client(self._endpoint, 10) as http:
+        async with http_client(self._endpoint, 5) as http:
             with suppress(httpx2.HTTPError, ValueError, LookupError, TypeError):
                 listing = await http.get(f"{self._endpoint.address.removesuffix('/v1')}/api/ps")
-                return [
-                    int(m["context_length"]) for m in listing.json()["models"] if m["name"] in names
-                ].pop()
+                loaded = [model for model in listing.json()["models"] if model["name"] in names]
+                return int(loaded[0]["context_length"])
+        self._may_be_ollama = self._endpoint.wire == "ollama"
         return None
 
     def _plainest(self, request: Request) -> Request:
@@ -100,19 +102,19 @@ class Client:
         request = as_text(request)  # many servers enforce a schema without showing it to the model
         return replace(request, schema=None) if "schema" in self._refused else request
 
-    async def _post(self, request: Request, max_tokens: int) -> ModelResponse:
+    async def _post(self, request: Request) -> ModelResponse:
         # A client for each call, because its connections would belong to one event loop.
         async with http_client(self._endpoint, self._timeout) as http:
             return await model_request(
                 connect(self._endpoint, http, plain_max_tokens="max_tokens" not in self._refused),
                 convert.to_messages(request.messages),
-                model_settings=self._settings(request, max_tokens),
+                model_settings=self._settings(request),
                 model_request_parameters=convert.to_parameters(request),
                 instrument=False,
             )
 
-    def _settings(self, request: Request, max_tokens: int) -> ModelSettings:
-        settings: dict[str, Any] = {"max_tokens": max_tokens}
+    def _settings(self, request: Request) -> ModelSettings:
+        settings: dict[str, Any] = {"max_tokens": request.max_tokens}
         if "temperature" not in self._refused:
             settings["temperature"] = request.temperature
         if self._thinking and not self._endpoint.self_hosted:

@@ -67,6 +67,11 @@ def family_of(model: str) -> Family:
     return next(family for pattern, family in _FAMILIES.items() if re.match(pattern, name))
 
 
+def picture_rule(endpoint: Endpoint, settings: Settings) -> PictureTokens | None:
+    stated = settings.picture_tokens
+    return (lambda width, height: stated) if stated else family_of(endpoint.model).tokens
+
+
 def limits_of(endpoint: Endpoint, settings: Settings, listed_context: int | None) -> Limits:
     family = family_of(endpoint.model)
     if side := settings.picture_side:

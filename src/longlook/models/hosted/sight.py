@@ -14,8 +14,8 @@ _BLIND = re.compile(
 )
 
 
-def question(size: tuple[int, int] = (320, 180)) -> Request:
-    """Yellow, because a model that has to guess says red or blue."""
+def question(size: tuple[int, int] = (448, 112)) -> Request:
+    """Yellow, because a model that has to guess says red or blue. Wide, which makes fewer tiles."""
     return Request([user(Picture(Image.new("RGB", size, (255, 230, 0))), _QUESTION)], max_tokens=24)
 
 

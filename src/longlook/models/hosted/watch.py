@@ -41,10 +41,12 @@ class Watch:
         return None if measured or not self._counts_are_real else sight.question(size)
 
     def has_doubts(self, request: Request, reply: Reply, context: int | None) -> bool:
+        if not self.possible_probe(request):
+            return False
         if not reply.counted:
             return not (self._sees or self._seen_lately())
         counted, likely = reply.spend.input_tokens, likely_input_tokens(request)
-        text = likely_input_tokens(request, lambda width, height: 0)
+        text = _text_tokens(request)
         plausible = counted >= max(0.65 * likely, 1.5 * text + 64 if not self._sees else 0)
         self._sees |= plausible
         could_overflow = context and likely + 1200 * len(request.pictures) > context
@@ -54,7 +56,7 @@ class Watch:
         """Take in the answer to a probe. Returns the problem, if it shows one."""
         verdict = sight.verdict(answer.message.text)
         counted = answer.counted and answer.spend.input_tokens != reply.spend.input_tokens
-        tokens = answer.spend.input_tokens - likely_input_tokens(probe, lambda width, height: 0)
+        tokens = answer.spend.input_tokens - _text_tokens(probe)
         if verdict == "blind" or (verdict == "unclear" and counted and tokens < _FEWEST_PICTURE_TOKENS):
             return f"{self._endpoint.model} at {self._endpoint.host} ignores pictures. {SEEING_MODEL}"
         if verdict == "unclear" and not counted:
@@ -74,9 +76,10 @@ class Watch:
         """The problem, if the server seems to have dropped a part of the request."""
         counted = reply.spend.input_tokens if reply.counted and self._counts_are_real else 0
         needed = likely_input_tokens(request, self._fewest_tokens)
+        least = 0.9 * needed - 0.3 * _text_tokens(request)  # pictures were measured, but text is estimated
         if context and max(1.1 * needed, counted + reply.spend.output_tokens) >= context:
             problem = f"has a context of {context:,} tokens, too short for this request of about {needed:,}"
-        elif _SHORTEST_CONTEXT <= counted < (0.85 if _looks_like_a_limit(counted) else 0.6) * needed:
+        elif _SHORTEST_CONTEXT <= counted < least:
             problem = f"read {counted:,} of about {needed:,} tokens and dropped the rest"
         else:
             return None
@@ -92,6 +95,10 @@ class Watch:
 
     def _mark(self) -> Path:
         return cache.entry("sight", self._endpoint.address, self._endpoint.model) / "sees"
+
+
+def _text_tokens(request: Request) -> int:
+    return likely_input_tokens(request, lambda width, height: 0)
 
 
 def _looks_like_a_limit(tokens: int) -> bool:
