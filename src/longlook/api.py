@@ -13,6 +13,7 @@ from longlook.background import wait_for
 from longlook.errors import InputError
 from longlook.index import Moment, PictureIndex
 from longlook.index.clips import save_clips
+from longlook.index.subtitles import load_subtitles
 from longlook.models import Model, open_model
 from longlook.run import Answer, Question, Run
 from longlook.settings import load_settings
@@ -36,6 +37,7 @@ async def ask_async(
     model: str | Model | None = None,
     *,
     base_url: str | None = None,
+    subtitles: str | Path | None = None,
     start: Time = 0,
     end: Time | None = None,
     max_frames: int | None = None,
@@ -50,11 +52,15 @@ async def ask_async(
     asked, chosen = Question(question, options), load_strategy(strategy)
     given = {"frames": max_frames, "tokens": max_tokens, "cost": max_cost, "seconds": max_seconds}
     limits: dict[str, Any] = {name: limit for name, limit in given.items() if limit is not None}
-    budgets = {small: replace(chosen.settings.budget(small), **limits) for small in (False, True)}
+    budgets = {small: replace(chosen.budget(small), **limits) for small in (False, True)}
     opened, within = await _open(video, start, end)
+    cues = None if subtitles is None else await asyncio.to_thread(load_subtitles, opened, Path(subtitles))
+    settings = None
     if model is None or isinstance(model, str):
-        model = await asyncio.to_thread(open_model, load_settings(model=model, base_url=base_url))
-    return await Run(opened, asked, model, budgets[model.small], within).play(strategy, chosen)
+        settings = load_settings(model=model, base_url=base_url)
+        model = await asyncio.to_thread(open_model, settings)
+    run = Run(opened, asked, model, budgets[model.small], within, cues, settings)
+    return await run.play(strategy, chosen)
 
 
 async def find_async(

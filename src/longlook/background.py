@@ -1,4 +1,4 @@
-"""Blocking calls over async ones, which also work inside a notebook's running event loop."""
+"""Running coroutines: side by side, or from blocking code, even inside a notebook's event loop."""
 
 import asyncio
 import threading
@@ -10,6 +10,18 @@ T = TypeVar("T")
 _loop: asyncio.AbstractEventLoop | None = None
 _thread = threading.Thread()
 _starting = threading.Lock()
+
+
+async def together(*work: Coroutine[Any, Any, T]) -> list[T]:
+    """Like `gather`, but the first failure cancels the rest before it is raised."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(coroutine) for coroutine in work]
+    except ExceptionGroup as failures:
+        first = failures.exceptions[0]
+    else:
+        return [task.result() for task in tasks]
+    raise first
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:

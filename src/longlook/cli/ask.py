@@ -32,6 +32,9 @@ def ask(
     strategy: Annotated[str, typer.Option(help="How to look: NAME or NAME:KEY=VALUE,...")] = "scout",
     model: Annotated[str | None, typer.Option(help="local:HUB_NAME_OR_FOLDER, or PROVIDER:NAME.")] = None,
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="An OpenAI-compatible server.")] = None,
+    subtitles: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default, those beside or in the video.")
+    ] = None,
     start: Start = "0",
     end: End = None,
     max_frames: Annotated[int | None, typer.Option(help="Show the model at most this many.")] = None,
@@ -48,6 +51,7 @@ def ask(
         strategy,
         model,
         base_url=base_url,
+        subtitles=subtitles,
         start=start,
         end=end,
         max_frames=max_frames,

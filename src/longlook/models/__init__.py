@@ -15,7 +15,7 @@ from longlook.models.messages import (
     user,
 )
 from longlook.models.model import Model, ModelError, PassingError
-from longlook.settings import Settings
+from longlook.settings import Settings, load_settings
 
 __all__ = [
     "Limits",
@@ -31,10 +31,23 @@ __all__ = [
     "Tool",
     "ToolCall",
     "open_model",
+    "settings_for",
     "system",
     "tool_result",
     "user",
 ]
+
+
+def settings_for(name: str, beside: Settings | None) -> Settings:
+    """For a second model. Only a plain name shares the first one's address, and with it its key."""
+    from longlook.models.hosted.endpoint import PROVIDERS
+
+    if beside and name == beside.model:
+        return beside
+    if beside and beside.base_url and name.partition(":")[0] not in ("local", *PROVIDERS):
+        return Settings(model=name, base_url=beside.base_url, api_key=beside.api_key)
+    saved = load_settings()
+    return saved if name == saved.model else Settings(model=name)
 
 
 def open_model(settings: Settings) -> Model:

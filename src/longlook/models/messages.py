@@ -19,15 +19,17 @@ class Picture:
     image: Image
     frames: Sequence[Frame] = ()
 
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(repr(self.image.size).encode() + self.image.tobytes()).hexdigest()[:24]
+    @property
+    def jpeg(self) -> bytes:
+        if "jpeg" not in vars(self):  # on Python 3.11, cached_property would make parallel encoders queue
+            data = io.BytesIO()
+            self.image.save(data, "JPEG", quality=90)
+            vars(self)["jpeg"] = data.getvalue()
+        return bytes(vars(self)["jpeg"])
 
     @cached_property
-    def jpeg(self) -> bytes:
-        data = io.BytesIO()
-        self.image.save(data, "JPEG", quality=90)
-        return data.getvalue()
+    def digest(self) -> str:
+        return hashlib.sha256(self.jpeg).hexdigest()[:24]
 
 
 Part = str | Picture
@@ -93,6 +95,8 @@ class Request:
     """The reply must call at least one."""
     stop: Sequence[str] = ()
     """The reply ends with the first of these that it writes, which is kept."""
+    prefill: str = ""
+    """How a free-text reply begins. Embedded models are made to, and hosted ones asked to."""
 
     @property
     def pictures(self) -> list[Picture]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from longlook import events
 from longlook.errors import InputError
@@ -14,7 +15,7 @@ from longlook.times import format_time
 from longlook.video import Frame
 
 _prompts = Prompts(__file__)
-_UNCITED = "one of the frames that the model answered from"
+UNCITED = "one of the frames that the model answered from"
 _FIELD = re.compile(r"^[ \t*#-]*(seen|frames|answer)[ *]*:[ *]*", re.IGNORECASE | re.MULTILINE)
 
 
@@ -79,17 +80,22 @@ def _verdict(question: Question, frames: Sequence[Frame], reply: Reply) -> Verdi
         for n in dict.fromkeys(map(int, numbers))
         if 0 < n <= len(frames)
     ]
-    cited = cited or [(frame, _UNCITED) for frame in frames]
+    verdict = stated(question, text, cited or [(frame, UNCITED) for frame in frames])
+    if verdict.status == "not_found":
+        return replace(verdict, text=f"{verdict.text} {said.get('seen', '')}".strip())
+    if reply.ending == "cut_off" and not verdict.choice:
+        return replace(verdict, text=f"{text} [cut off]")
+    return replace(verdict, details={"scores": reply.scores} if reply.scores else {})
 
-    choice = question.read_choice(text)
-    if choice:
-        return Verdict(
-            question.options[choice], choice, cited, details={"scores": reply.scores} if reply.scores else {}
-        )
-    if text.upper().startswith("NOT FOUND"):
-        return Verdict(f"Not found. {said.get('seen', '')}".strip(), status="not_found")
+
+def stated(question: Question, text: str, cited: Sequence[tuple[Frame, str]]) -> Verdict:
+    """The verdict in a model's answer. If there is none, the ValueError tells the model what to mend."""
+    if choice := question.read_choice(text):
+        return Verdict(question.options[choice], choice, cited)
+    if text.strip().upper().startswith("NOT FOUND"):
+        return Verdict("Not found.", status="not_found")
     if question.options:
-        raise ValueError(f"Reply with one letter alone: {', '.join(question.options)}.")
-    if not text:
-        raise ValueError("Write your answer after 'Answer:'.")
-    return Verdict(f"{text} […]" if reply.ending == "cut_off" else text, cited=cited)
+        raise ValueError(f"Answer with one letter alone: {', '.join(question.options)}.")
+    if not text.strip():
+        raise ValueError("The answer was empty. State it.")
+    return Verdict(text.strip(), cited=cited)

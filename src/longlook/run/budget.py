@@ -39,7 +39,8 @@ class Ledger:
         self.frames = 0
         self.spent = Spend()
         self.held_back = Spend()
-        """What only the final answer may spend."""
+        self.held_frames = 0
+        """These two are what only the final answer may spend."""
         self.exhausted: str | None = None
         """The limit that first cut the run short."""
         self._started = time.monotonic()
@@ -57,8 +58,9 @@ class Ledger:
     def exceeded(self, pictures: Sequence[Picture], worst: Spend, final: bool) -> str | None:
         """The limit that a call would pass, on top of what is already spent."""
         total = self.spent + worst + (Spend() if final else self.held_back)
+        new = self._new_frames(pictures)
         passed = {
-            "frames": self.frames + self._new_frames(pictures) > self.budget.frames,
+            "frames": new and self.frames + new + (0 if final else self.held_frames) > self.budget.frames,
             "tokens": total.tokens > self.budget.tokens,
             "cost": self.budget.cost is not None and total.cost_usd > self.budget.cost,
             "seconds": self.seconds_left(final) <= 0,

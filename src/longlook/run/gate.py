@@ -4,6 +4,7 @@ import asyncio
 import random
 from collections import defaultdict
 from dataclasses import asdict
+from operator import attrgetter
 from pathlib import Path
 
 from longlook import events
@@ -12,6 +13,7 @@ from longlook.models import Model, ModelError, PassingError, Reply, Request, Spe
 from longlook.run.answer import Usage
 from longlook.run.budget import Ledger
 from longlook.run.trace import Trace
+from longlook.video.pool import on_all_cores
 
 ATTEMPTS = 6
 FIRST_PAUSE = 0.5
@@ -36,6 +38,7 @@ class Gate:
 
     async def call(self, model: Model, request: Request, role: str, final: bool) -> Reply:
         self.admit(model)
+        await asyncio.to_thread(on_all_cores, attrgetter("jpeg"), request.pictures)
         attempt = 0
         while True:
             attempt += 1

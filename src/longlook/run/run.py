@@ -11,14 +11,16 @@ from PIL import Image
 
 from longlook import events
 from longlook.index import Moment, PictureIndex
-from longlook.models import Message, Model, Picture, Reply, Request, user
+from longlook.index.subtitles import Subtitles, load_subtitles
+from longlook.models import Model, ModelError, Picture, Reply, Request, Spend, open_model, settings_for, user
 from longlook.run import replies
-from longlook.run.answer import Answer, Coverage, Evidence, Verdict
+from longlook.run.answer import Answer, Coverage, Evidence, Usage, Verdict
 from longlook.run.budget import Budget, Ledger, OutOfBudget
 from longlook.run.gate import Gate
 from longlook.run.question import Question
 from longlook.run.replies import Form, InvalidReply
 from longlook.run.trace import FORMAT, Trace
+from longlook.settings import Settings
 from longlook.spans import Span
 from longlook.times import format_time
 from longlook.video import Frame, Video
@@ -30,7 +32,16 @@ _INDEXING = 0.6  # of the time left for exploring, so that some remains to look 
 
 
 class Run:
-    def __init__(self, video: Video, question: Question, model: Model, budget: Budget, span: Span) -> None:
+    def __init__(
+        self,
+        video: Video,
+        question: Question,
+        model: Model,
+        budget: Budget,
+        span: Span,
+        subtitles: Subtitles | None = None,
+        settings: Settings | None = None,
+    ) -> None:
         self.video, self.question, self.model = video, question, model
         self.start, self.end = span
         """The part of the joined timeline that the question is about."""
@@ -38,11 +49,16 @@ class Run:
         self._trace = Trace()
         self._gate = Gate(self.ledger, self._trace)
         self._gate.admit(model)
+        self._subtitles, self._settings = subtitles, settings
         self._searched: list[Span] = []
 
     @property
     def frames_left(self) -> int:
         return self.ledger.budget.frames - self.ledger.frames
+
+    @property
+    def usage(self) -> Usage:
+        return self._gate.usage()
 
     async def sample(
         self, n: int, span: Span | None = None, *, size: int, how: Sampling = "fast"
@@ -68,6 +84,19 @@ class Run:
         events.emit("search", queries=list(queries), moments=found)
         return moments
 
+    async def subtitles(self) -> Subtitles:
+        """Those that the user gave, or else the video's own. They are empty if it has none."""
+        if self._subtitles is None:
+            self._subtitles = await asyncio.to_thread(load_subtitles, self.video)
+        return self._subtitles
+
+    async def open_model(self, name: str) -> Model:
+        """A second model, for `call`. A name with no provider is looked for on the first one's server."""
+        settings = settings_for(name, beside=self._settings)
+        model = await asyncio.to_thread(open_model, settings)
+        self._gate.admit(model)
+        return model
+
     async def call(
         self, request: Request, *, role: str, final: bool = False, model: Model | None = None
     ) -> Reply:
@@ -89,23 +118,37 @@ class Run:
         return await replies.repaired(call, request, read, choices)
 
     async def fill(
-        self, messages: Sequence[Message], form: type[Form], *, role: str, max_tokens: int = 512
+        self,
+        request: Request,
+        form: type[Form],
+        *,
+        role: str,
+        final: bool = False,
+        model: Model | None = None,
     ) -> Form:
         """A reply that fits a pydantic model."""
-        request = Request(messages, max_tokens, schema=form.model_json_schema())
-        return await self.read(request, partial(replies.read_form, form), role=role)
+        request = replace(request, schema=form.model_json_schema())
+        return await self.read(request, partial(replies.read_form, form), role=role, final=final, model=model)
 
-    async def can_afford(self, request: Request, *, final: bool = False) -> bool:
-        """Whether the request fits the rest of the budget, and the model's context if that is known."""
-        limits, worst = self.model.limits, await asyncio.to_thread(self.model.worst_case, request)
-        fits = limits.context_assumed or worst.tokens <= limits.context_tokens
-        return fits and not self.ledger.exceeded(request.pictures, worst, final)
+    async def fits(self, request: Request, *, model: Model | None = None) -> bool:
+        """Whether the model can take this in one call, as far as its limits are known."""
+        return await self._worst_that_fits(request, model or self.model) is not None
 
-    async def hold_back(self, *, pictures: int, size: int, max_tokens: int = 512) -> None:
-        """Keep tokens and money for a final call with the question, instructions and this many pictures."""
+    async def can_afford(self, request: Request, *, final: bool = False, model: Model | None = None) -> bool:
+        """Whether it `fits`, and the rest of the budget covers it."""
+        worst = await self._worst_that_fits(request, model or self.model)
+        return worst is not None and not self.ledger.exceeded(request.pictures, worst, final)
+
+    async def hold_back_for(self, request: Request, *, frames: int = 0, model: Model | None = None) -> None:
+        """Keep what a final call like this could cost, and `frames` for a new look in it."""
+        worst = await asyncio.to_thread((model or self.model).worst_case, request)
+        self.ledger.held_back, self.ledger.held_frames = worst, frames
+
+    async def hold_back(self, *, pictures: int, size: int, frames: int = 0, max_tokens: int = 512) -> None:
+        """`hold_back_for` a call with the question, some instructions and this many pictures."""
         blank = Picture(Image.new("RGB", (self._seen(size),) * 2))
-        request = Request([user(*[blank] * pictures, str(self.question), "instructions " * 200)], max_tokens)
-        self.ledger.held_back = await asyncio.to_thread(self.model.worst_case, request)
+        message = user(*[blank] * pictures, str(self.question), "instructions " * 100)
+        await self.hold_back_for(Request([message], max_tokens), frames=frames)
 
     async def play(self, name: str, strategy: Callable[["Run"], Awaitable[Verdict]]) -> Answer:
         """Let a strategy answer, and keep the trace whatever happens."""
@@ -131,9 +174,7 @@ class Run:
                     f"No answer: the model's replies were unusable. {reason}", status="invalid_reply"
                 )
             except BaseException as error:
-                events.emit(
-                    "failure", error=type(error).__name__, text=str(error), usage=asdict(self._gate.usage())
-                )
+                events.emit("failure", error=type(error).__name__, text=str(error), usage=asdict(self.usage))
                 error.add_note(f"The trace is in {self._trace.folder}")
                 raise
             answer = self._answer(name, verdict)
@@ -150,7 +191,7 @@ class Run:
             choice=verdict.choice,
             status=verdict.status,
             evidence=[self._evidence(rank, *cited) for rank, cited in enumerate(verdict.cited, 1)],
-            usage=self._gate.usage(),
+            usage=self.usage,
             coverage=Coverage(
                 self.start, self.end, self._searched, seen, max(gaps, key=lambda g: g[1] - g[0])
             ),
@@ -168,6 +209,13 @@ class Run:
         name = f"{rank}_{format_time(frame.position).replace(':', '-')}.jpg"
         path = self._trace.append(name, Picture(frame.image).jpeg)
         return Evidence(frame.time, frame.video, frame.position, frame.clock, note, frame.image, path)
+
+    async def _worst_that_fits(self, request: Request, model: Model) -> Spend | None:
+        try:
+            worst = await asyncio.to_thread(model.worst_case, request)
+        except ModelError:  # its pictures cannot be packed within the endpoint's limits
+            return None
+        return worst if model.limits.context_assumed or worst.tokens <= model.limits.context_tokens else None
 
     def _seen(self, size: int) -> int:
         return min(size, self.model.limits.picture_side)

@@ -23,6 +23,7 @@ class Trace:
         self._started, self._lock = time.monotonic(), threading.Lock()
         self._calls = count(1)
         self._messages: dict[str, int] = {}
+        self._pictures: set[str] = set()
 
     def write(self, event: Event) -> None:
         if event.kind != "progress":
@@ -76,7 +77,8 @@ class Trace:
         if isinstance(part, str):
             return part
         name = f"pictures/{part.digest}.jpg"
-        if not (self.folder / name).exists():
+        if name not in self._pictures:
+            self._pictures.add(name)
             self.append(name, part.jpeg)
         frames = [{"video": str(f.video), "time": f.time, "position": f.position} for f in part.frames]
         return {"picture": name, "frames": frames}

@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
-from typing import Any, get_type_hints
+from typing import Any, ClassVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from longlook import events
 from longlook.errors import InputError
 from longlook.run import Budget, Run, Verdict
 from longlook.settings import first_problem
@@ -17,6 +18,9 @@ class StrategySettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    SMALL: ClassVar[dict[str, Any]] = {}
+    """Defaults for a small model, which is slow and soon overwhelmed. What the user set still wins."""
+
     def budget(self, small_model: bool) -> Budget:
         """What a run may spend where the user sets no limit."""
         return Budget(frames=32, tokens=200_000)
@@ -24,11 +28,22 @@ class StrategySettings(BaseModel):
 
 @dataclass(frozen=True)
 class Strategy:
+    name: str
     function: Callable[[Run, Any], Awaitable[Verdict]]
     settings: StrategySettings
 
+    def budget(self, small_model: bool) -> Budget:
+        return self.settings.model_copy(update=self._shrunk(small_model)).budget(small_model)
+
     def __call__(self, run: Run) -> Awaitable[Verdict]:
-        return self.function(run, self.settings)
+        if shrunk := self._shrunk(run.model.small):
+            listed = ",".join(f"{key}={value}" for key, value in shrunk.items())
+            events.notice(f"The model is small, so the strategy is cut down to {self.name}:{listed}")
+        return self.function(run, self.settings.model_copy(update=shrunk))
+
+    def _shrunk(self, small_model: bool) -> dict[str, Any]:
+        defaults = self.settings.SMALL if small_model else {}
+        return {key: value for key, value in defaults.items() if key not in self.settings.model_fields_set}
 
 
 def load_strategy(spelling: str) -> Strategy:
@@ -41,7 +56,7 @@ def load_strategy(spelling: str) -> Strategy:
     form = get_type_hints(function)["settings"]
     pairs = (pair.partition("=") for pair in listed.split(",") if pair.strip())
     try:
-        return Strategy(function, form(**{key.strip(): value.strip() for key, _, value in pairs}))
+        return Strategy(name, function, form(**{key.strip(): value.strip() for key, _, value in pairs}))
     except ValidationError as error:
         raise InputError(
             f"Bad setting for {name}, {first_problem(error)}. Write {name}:KEY=VALUE,... with keys from: "

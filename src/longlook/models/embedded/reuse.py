@@ -9,7 +9,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
-from transformers import BatchFeature, DynamicCache
+from transformers import BatchFeature, DynamicCache, DynamicLayer
 from transformers.utils.generic import ModelOutput
 
 from longlook import cache
@@ -40,7 +40,7 @@ class Reuse:
             cache=state,
             **options,
         )
-        if state.is_croppable:
+        if all(type(layer) is DynamicLayer for layer in state.layers):  # Qwen3.5's others cannot rewind
             self._state, self._held = state, ids + output.sequences[0, len(ids) : -1].tolist()
         return output, shared
 

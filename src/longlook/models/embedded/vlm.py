@@ -85,7 +85,7 @@ class EmbeddedModel:
             odds = output.logits[0][0, labels].float().softmax(dim=0).tolist()
             scores = dict(zip(request.choices, odds, strict=True))
             return Reply(Message("assistant", [max(scores, key=scores.__getitem__)]), spend, scores=scores)
-        text = self._decode(written).strip()
+        text = (("" if request.choices else request.prefill) + self._decode(written)).strip()
         stops = [text.find(stop) + len(stop) for stop in request.stop if stop in text]
         message = Message("assistant", [text[: min(stops, default=None)]])
         message = textual.with_calls(message) if request.tools else message
@@ -124,9 +124,8 @@ class EmbeddedModel:
 
     def _inputs(self, request: Request) -> BatchFeature:
         messages = list(textual.as_text(request).messages)
-        if request.choices:
-            messages.append(Message("assistant", [_LEAD_IN]))
-        prefilled = messages[-1].role == "assistant"
+        if prefilled := bool(request.choices or request.prefill):
+            messages.append(Message("assistant", [_LEAD_IN if request.choices else request.prefill]))
         with self._tokenizing:
             inputs: BatchFeature = self._processor.apply_chat_template(
                 [{"role": message.role, "content": list(map(_block, message.parts))} for message in messages],

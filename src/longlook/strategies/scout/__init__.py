@@ -64,7 +64,7 @@ async def _check_then_answer(run: Run, settings: Settings, moments: list[Moment]
         )
         if leads[-1][0] >= 0.5 or run.ledger.exhausted:
             break
-    belief, moment, best = max(leads, key=lambda lead: lead[0])
+    _, moment, best = max(leads, key=lambda lead: lead[0])
     if moment.weak:
         events.notice("Nothing in the video matches the question well, so the answer may be a guess.")
     around = [f for f in await _close_look(run, settings, moment, 3) if f.time != best.frames[0].time]

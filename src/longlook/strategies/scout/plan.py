@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from longlook.models import user
+from longlook.models import Request, user
 from longlook.prompts import Prompts
 from longlook.run import InvalidReply, Run
 
@@ -35,7 +35,7 @@ async def descriptions(run: Run) -> list[str]:
     """Empty when the question is about the whole video."""
     if not run.model.small:
         with suppress(InvalidReply):
-            plan = await run.fill([user(_prompts("plan", run=run))], Plan, role="plan")
+            plan = await run.fill(Request([user(_prompts("plan", run=run))]), Plan, role="plan")
             return [] if plan.scope == "whole" else plan.descriptions or [run.question.text]
     # A small model cannot plan, so words decide, and the question is its own description.
     return [] if _WHOLE.search(run.question.text) else [run.question.text]

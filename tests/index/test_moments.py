@@ -1,0 +1,24 @@
+from itertools import pairwise
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from longlook.index.moments import peaks
+from longlook.index.store import Timeline
+
+
+@given(st.lists(st.tuples(st.integers(1, 8), st.integers(0, 5)), min_size=1, max_size=60), st.integers(0, 99))
+def test_peaks_come_best_first_hold_their_best_frames_and_never_overlap(marks, seed):
+    lengths, pictures = np.array(marks).T
+    ends, rng = np.cumsum(lengths).astype(float), np.random.default_rng(seed)
+    timeline = Timeline(ends - lengths, pictures, np.stack([np.eye(6)] * 2, axis=1))
+    similarity = rng.uniform(0, 0.2, 6)[pictures]
+
+    found = list(peaks(timeline, similarity, ends))
+
+    heights = [similarity[peak.best[0]] for peak in found]
+    assert heights[0] == similarity.max()
+    assert heights == sorted(heights, reverse=True)
+    assert all(peak.start <= timeline.times[mark] < peak.end for peak in found for mark in peak.best)
+    assert all(a.end <= b.start for a, b in pairwise(sorted(found, key=lambda peak: peak.start)))
