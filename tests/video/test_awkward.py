@@ -2,6 +2,7 @@
 
 import bisect
 import random
+import struct
 from fractions import Fraction
 
 import av
@@ -44,10 +45,12 @@ def narrow_pixels(stream):
     stream.codec_context.sample_aspect_ratio = Fraction(2)
 
 
-def joined(first_delay, second_delay, second_paint=draw):
+def joined(first_delay, second_delay, second_paint=draw, **second_muxing):
     def make(path):
         first = write(path, numbers=range(75), delay=first_delay).read_bytes()
-        second = write(path, numbers=range(75, COUNT), delay=second_delay, paint=second_paint).read_bytes()
+        second = write(
+            path, numbers=range(75, COUNT), delay=second_delay, paint=second_paint, muxing=second_muxing
+        ).read_bytes()
         path.write_bytes(first + second)
         return {number: number / FPS for number in ALL}
 
@@ -57,6 +60,52 @@ def joined(first_delay, second_delay, second_paint=draw):
 def trimmed(path):
     write(path, delay=-1.4)
     return {number: (number - 35) / FPS for number in range(35, COUNT)}
+
+
+def with_edits(*edits, options=X264):
+    """An MP4 that plays only some (first frame, count) parts of its data, as QuickTime leaves it."""
+
+    def make(path):
+        data = write(
+            path, options=options, muxing={"video_track_timescale": "1000", "movie_timescale": "1000"}
+        ).read_bytes()
+        start = data.rindex(b"edts") - 4
+        (delay,) = struct.unpack_from(">I", data, start + 28)
+        rows = b"".join(
+            struct.pack(">III", count * 40, delay + first * 40, 1 << 16) for first, count in edits
+        )
+        box = struct.pack(">I4sI4sII", 24 + len(rows), b"edts", 16 + len(rows), b"elst", 0, len(edits)) + rows
+        data = bytearray(data[:start] + box + data[start + 36 :])
+        for parent in (data.rindex(b"moov") - 4, data.rindex(b"trak") - 4):
+            struct.pack_into(">I", data, parent, struct.unpack_from(">I", data, parent)[0] + len(box) - 36)
+        path.write_bytes(data)
+        numbers = [number for first, count in edits for number in range(first, first + count)]
+        return {number: place / FPS for place, number in enumerate(numbers)}
+
+    return make
+
+
+def with_false_keyframes(path):
+    with (
+        av.open(write(path.with_suffix(".nut"), "wmv2", {"g": "25", "b": "600k"})) as film,
+        av.open(path, "w") as output,
+    ):
+        stream = output.add_stream_from_template(film.streams.video[0])
+        for packet in film.demux():
+            if packet.size:
+                packet.stream, packet.is_keyframe = stream, True
+                output.mux(packet)
+    return {number: number / FPS for number in ALL}
+
+
+def stamped_in_decoding_order(path):
+    with av.open(write(path.with_suffix(".h264"))) as bare, av.open(path, "w") as output:
+        stream = output.add_stream_from_template(bare.streams.video[0])
+        for number, packet in enumerate(packet for packet in bare.demux() if packet.size):
+            packet.stream, packet.time_base = stream, Fraction(1, FPS)
+            packet.pts, packet.dts, packet.duration = number, number, 1
+            output.mux(packet)
+    return {number: number / FPS for number in ALL}
 
 
 def late_picture(path):
@@ -104,6 +153,7 @@ KINDS = {
     "intra-refresh.mp4": made(options={"g": "25", "bf": "0", "intra-refresh": "1"}),
     "intra-refresh.ts": made(options={"g": "25", "bf": "0", "intra-refresh": "1"}),
     "every-frame-claims-to-be-key.mp4": edited(b"stss", b"free"),
+    "false-keyframes.avi": with_false_keyframes,
     "stills.mp4": made(numbers=STILLS),
     "stills.mkv": made(numbers=STILLS, sound=6, sound_codec="pcm_s16le"),
     "stills.ts": made(numbers=STILLS),
@@ -112,6 +162,9 @@ KINDS = {
     "long-still.mkv": made(numbers=LONG_STILL),
     "long-still.ts": made(numbers=LONG_STILL),
     "trimmed.mp4": trimmed,
+    "end-trimmed.mp4": with_edits((0, 110)),
+    "one-frame-trimmed.mp4": with_edits((1, COUNT - 1)),
+    "middle-cut-out.mp4": with_edits((5, 35), (83, 60), options={"g": "25", "bf": "0"}),
     "late-picture.mkv": late_picture,
     "late-picture.mov": late_picture,
     "fragmented.mp4": made(muxing={"movflags": "frag_keyframe+empty_moov"}),
@@ -136,6 +189,7 @@ KINDS = {
     "bare.hevc": made("libx265", X265),
     "bare.h264": made(options={"g": "25", "bf": "0"}),
     "bare-reordered.h264": made(),
+    "copied-from-bare.mp4": stamped_in_decoding_order,
     "h264.avi": made(),
     "h264.mpg": made(),
     "xvid.avi": made("mpeg4", MPEG),
@@ -177,6 +231,13 @@ def test_shows_what_a_player_shows(name, tmp_path, notices):
         for frame in video.sample(3) + video.sample(17):
             check(frame, frame.time + 0.01)
     assert not notices
+
+
+def test_a_broadcast_that_renumbers_its_streams_is_read_to_its_end(tmp_path):
+    joined(10, 10, mpegts_start_pid="400")(tmp_path / "a.ts")
+    video = Video(tmp_path / "a.ts")
+    assert video.duration == pytest.approx(6)
+    assert [number_in(frame.image) for frame in video.frames_at([1, 5, 6])] == [25, 125, 149]
 
 
 def test_the_last_frame_stays_while_the_sound_runs_on(tmp_path):

@@ -66,6 +66,16 @@ def test_a_small_flaw_spoils_the_frames_that_are_built_on_it(tmp_path, filler):
         Video(path).frame_at(2.6)
 
 
+def test_a_frame_is_spoiled_by_a_later_one_that_it_is_built_on(tmp_path):
+    path = write(tmp_path / "a.mp4", options={**X264, "crf": "1"})
+    data, place = bytearray(path.read_bytes()), byte_of(path, 2.15) + 30
+    data[place : place + 100] = b"Z" * 100
+    path.write_bytes(data)
+    assert is_intact(Video(path).frame_at(2.01), 2.01)
+    with pytest.raises(DamageError):
+        Video(path).frame_at(2.05)
+
+
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_a_cut_off_file_ends_where_its_data_ends(name, tmp_path, notices):
     path = write(tmp_path / name, **CONTAINERS[name])

@@ -5,13 +5,14 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
+import av
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 from longlook.errors import InputError
-from longlook.video import Video, decoder, reader, scan
+from longlook.video import Video, decoder, edits, reader, scan
 from longlook.video.pool import PictureCache
 from tests.video.media import COUNT, FPS, X264, number_in, write, write_sound
 
@@ -78,6 +79,14 @@ def test_reading_on_does_not_start_again_from_a_distant_keyframe(tmp_path, work)
     assert len(work) <= COUNT
 
 
+def test_stepping_through_frames_decodes_each_once(tmp_path, work):
+    video = Video(write(tmp_path / "a.mp4", options={**X264, "g": "999"}))
+    assert [number_in(video.frame_at(number / FPS).image) for number in range(40, 100)] == list(
+        range(40, 100)
+    )
+    assert len(work) < 130
+
+
 def test_no_view_is_decoded_twice_even_by_parallel_workers(plain, work):
     times = [0.5, 1.7, 3.3, 5.9]
     Video(plain).frames_at(times)
@@ -129,6 +138,11 @@ def test_a_scan_is_remembered_across_a_rename_and_repeated_if_it_is_spoiled(tmp_
     assert (number_in(Video(path).frame_at(3).image), len(scans)) == (75, 1)
     next(home.rglob("*.npz")).write_bytes(b"PK\3\4")
     assert (number_in(Video(path).frame_at(3).image), len(scans)) == (75, 2)
+
+
+def test_an_ordinary_edit_list_is_seen_to_cut_nothing(plain):
+    with av.open(plain, container_options={"advanced_editlist": "0"}) as container:
+        assert edits.cut_nothing(edits.single_edits(plain), container)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import av
@@ -13,7 +13,9 @@ from longlook import events
 from longlook.video.demuxer import Demuxer, Packet
 
 _JUMP_BACK, _JUMP_AHEAD = -0.5, 10.0
+_WITHOUT_DISPLAY_TIMES = ("avi", "asf")  # FFmpeg guesses them, and not always well
 _PACKETS_TO_SEE_REORDERING = 120
+_PACKETS_PER_REPORT = 500
 
 
 class Clock:
@@ -66,15 +68,15 @@ class Clock:
 def in_display_order(demuxer: Demuxer, stated: NDArray[np.float64]) -> NDArray[np.float64]:
     """Complete and correct the packets' times where the container does not know which is shown when."""
     has_gaps = _has_gaps(stated)
-    only_counts = not has_gaps and not (np.diff(stated) < 0).any()
-    order = np.arange(len(stated))
-    if demuxer.picture.codec_context.reorder_depth and (only_counts or has_gaps):
-        sample = list(_display_order(demuxer, _PACKETS_TO_SEE_REORDERING))
-        if sample != sorted(sample):
-            shown = np.fromiter(dict.fromkeys(_display_order(demuxer, len(stated))), np.int64)
-            order[np.sort(shown)] = shown
-    times = np.empty_like(stated)
-    times[order] = _filled(stated if only_counts else stated[order], demuxer.frame_seconds)
+    doubtful = has_gaps or demuxer.format in _WITHOUT_DISPLAY_TIMES or not (np.diff(stated) < 0).any()
+    if not (doubtful and is_misordered(demuxer, _from_the_start(demuxer, _PACKETS_TO_SEE_REORDERING))):
+        return _filled(stated, demuxer.frame_seconds)
+    played = _display_order(demuxer, _from_the_start(demuxer, len(stated)))
+    shown = np.fromiter(dict.fromkeys(played), np.int64)
+    order, times = np.arange(len(stated)), np.empty_like(stated)
+    order[np.sort(shown)] = shown
+    # Where only some packets have a time, it is their own. Otherwise the times just count frames.
+    times[order] = _filled(stated[order] if has_gaps else np.sort(stated), demuxer.frame_seconds)
     return times
 
 
@@ -92,17 +94,30 @@ def _filled(times: NDArray[np.float64], step: float) -> NDArray[np.float64]:
     return np.where(np.isnan(times), steady + drift, times)
 
 
-def _display_order(demuxer: Demuxer, count: int) -> Iterator[int]:
-    """The numbers of the first packets in the order they are shown, which only decoding can tell."""
+def is_misordered(demuxer: Demuxer, packets: Iterable[Packet]) -> bool:
+    """Whether the decoder reorders these packets in a way that their times do not tell."""
+    if not demuxer.reorder_depth:
+        return False
+    packets = list(packets)
+    pairs = itertools.pairwise(_display_order(demuxer, packets))
+    return any(a > b and not packets[a].time < packets[b].time for a, b in pairs)
+
+
+def _from_the_start(demuxer: Demuxer, count: int) -> Iterator[Packet]:
     demuxer.rewind()
+    for done, packet in enumerate(itertools.islice(demuxer.packets(), count), 1):
+        yield packet
+        if count > _PACKETS_PER_REPORT and (done % _PACKETS_PER_REPORT == 0 or done == count):
+            events.progress(f"Ordering the frames of {demuxer.path.name}", done, count)
+
+
+def _display_order(demuxer: Demuxer, packets: Iterable[Packet]) -> Iterator[int]:
+    """The numbers of packets in the order that they are shown, which only decoding can tell."""
     codec = demuxer.new_codec()
     codec.thread_type = "AUTO"
     codec.options = {"skip_loop_filter": "all", "skip_idct": "all"}  # nobody looks at these pictures
-    packets = (packet.data for packet in itertools.islice(demuxer.packets(), count))
-    for number, data in enumerate(itertools.chain(packets, [None])):
+    for number, data in enumerate(itertools.chain((packet.data for packet in packets), [None])):
         if data is not None:
             data.pts = number
         with suppress(av.FFmpegError):
             yield from (frame.pts for frame in codec.decode(data) if frame.pts is not None)
-        if count > _PACKETS_TO_SEE_REORDERING and (number % 500 == 0 or number == count):
-            events.progress(f"Ordering the frames of {demuxer.path.name}", number, count)

@@ -12,6 +12,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from longlook.errors import InputError
+from longlook.video.edits import cut_nothing, single_edits
 
 # Only formats that hold their own data. Playlists and concat scripts name other files and hosts.
 _VIDEO = "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,ogg,mxf,rm,nut,wtv,dv,dhav,ivf,yuv4mpegpipe,gif,apng"
@@ -21,6 +22,7 @@ _OPTIONS = {
     "protocol_whitelist": "file",
     "format_whitelist": f"{_VIDEO},{_BARE_VIDEO},{_NAMED_IN_ERRORS}",
     "pattern_type": "none",  # a %d in a picture's name is not a pattern
+    "merge_pmt_versions": "1",  # a broadcast that renumbers its streams is still one video
     "fflags": "+sortdts",  # AVI then follows its index, so damage does not shift all later times
 }
 _CURE = "Give a video file, a folder or a URL."
@@ -33,11 +35,20 @@ def open_container(path: Path) -> InputContainer:
             raise InputError(f"{path} is not a file. {_CURE}")
         if not path.stat().st_size:
             raise InputError(f"{path} is empty. Copy or download it again.")
-        return av.open(f"file:{path}", container_options=_OPTIONS, metadata_errors="replace")
+        if edits := single_edits(path):
+            container = _open(path, advanced_editlist="0")
+            if cut_nothing(edits, container):
+                return container
+            container.close()
+        return _open(path)
     except PermissionError:
         raise InputError(f"{path} may not be read. Check its permissions.") from None
     except (av.FFmpegError, OSError, UnicodeError):
         raise InputError(f"{path} is not a video, or its header is missing. {_CURE}") from None
+
+
+def _open(path: Path, **options: str) -> InputContainer:
+    return av.open(f"file:{path}", container_options=_OPTIONS | options, metadata_errors="replace")
 
 
 def main_picture(path: Path, container: InputContainer) -> int:

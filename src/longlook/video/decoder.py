@@ -1,11 +1,13 @@
 """Decodes chosen packets of a run, which is a keyframe and the packets that follow it."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 import av
+from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 from PIL.Image import Image
 
@@ -15,6 +17,10 @@ from longlook.video.picture import to_picture
 Shown = tuple[float, Image]
 """A picture and the time at which it appears."""
 
+_Output = tuple[int, av.VideoFrame | None]
+"""A packet's number in its run, and its frame, or None if it could not be decoded."""
+
+_PREDICTED = (PictureType.P, PictureType.B, PictureType.S)
 _PROGRESSIVE = (0, 1)  # FFmpeg's field orders "unknown" and "progressive"
 
 
@@ -25,8 +31,17 @@ class Damage:
 
 
 class Decoder:
-    _passed: float
+    # Where decoding stands in a run, so that a later request can go on from there.
+    _key_time: float
+    _fed: int
     _drained: bool
+    _rooted: bool
+    _passed: float
+    """Frames up to this time were skipped or are gone."""
+    _latest: float
+    """The time of the last frame that came out."""
+    _ahead: list[_Output]
+    """Frames that came out before they were wanted."""
 
     def __init__(self, demuxer: Demuxer, first: Packet, threads: int) -> None:
         stated = demuxer.picture.codec_context
@@ -53,35 +68,40 @@ class Decoder:
 
         With `stay`, the decoder is left ready to go on, so that a later part of the run is cheap.
         """
-        if run[0].time != self._key_time or min(run[number].time for number in wanted) <= self._passed:
+        earliest, latest = (pick(run[number].time for number in wanted) for pick in (min, max))
+        if run[0].time != self._key_time or earliest <= self._passed or self._fed > len(run):
             self._restart(run[0].time)
-        needed = (wanted | {number + 1 for number in wanted}) if self._has_fields else wanted  # second fields
-        last = max(needed)
         found: dict[int, Shown] = {}
-        while len(found) < len(wanted) and not self._drained:
-            number = self._fed
-            if number < len(run) and (stay or number <= last):
-                skip = number < last and number not in needed
-                frames = self._feed(run[number], skip)
-                if skip:
-                    self._passed = max(self._passed, run[number].time)
+        ahead: list[_Output] = []
+        for number, frame in itertools.chain(self._ahead, self._towards(run, wanted, stay)):
+            if frame is None or frame.is_corrupt:
+                if run[number].time < run[0].time:
+                    continue  # shown before the keyframe, so it may lean on the run before this one
+                self._restart(math.nan)
+                return {}
+            if number in wanted:
+                found[number] = (run[number].time, self._picture(frame, size))
+            elif stay and run[number].time > latest:
+                ahead.append((number, frame))
+        self._ahead, self._passed = ahead, latest
+        return found
+
+    def _towards(self, run: list[Packet], wanted: set[int], stay: bool) -> Iterator[_Output]:
+        """Feed packets until the wanted frames are out, and all that they were built on too."""
+        needed = (wanted | {number + 1 for number in wanted}) if self._has_fields else wanted  # second fields
+        last, first_kept = max(needed), max(run[number].time for number in wanted) if stay else math.inf
+        horizon = max(packet.time for packet in run[: last + 1] if not math.isnan(packet.time))
+        while self._latest < horizon and not self._drained:
+            fed = min(self._fed, len(run) - 1)
+            if self._fed < len(run) and (stay or fed <= last):
+                frames = self._feed(run[fed], skip=fed not in needed and not run[fed].time > first_kept)
             else:
                 frames = self._drain()
             if frames is None:
-                # Packets shown before the keyframe may lean on the run before this one.
-                if number >= len(run) or not run[number].time < run[0].time:
-                    return self._give_up()
-                continue
-            for number, frame in _numbered(frames, run):
-                self._passed = max(self._passed, run[number].time)
-                if frame.is_corrupt and not run[number].time < run[0].time:
-                    return self._give_up()
-                if number in wanted:
-                    found[number] = (run[number].time, self._picture(frame, size))
-        # The frames still inside may be ones that the wanted frames were built on.
-        if not stay and not self._drained and any(frame.is_corrupt for frame in self._drain() or ()):
-            return self._give_up()
-        return found
+                yield fed, None
+            for number, frame in self._numbered(frames or [], run):
+                self._latest = max(self._latest, run[number].time)
+                yield number, frame
 
     def carefully(self, run: list[Packet], wanted: set[int], size: int | None) -> dict[int, Shown | Damage]:
         """Decode every packet, as a player does. Packets before the first good frame get no result."""
@@ -118,7 +138,7 @@ class Decoder:
             frames = self._feed(run[fed], skip=False) if fed < len(run) else self._drain()
             if frames is None and fed < len(run):
                 broken.add(fed)
-            for number, frame in _numbered(frames or [], run):
+            for number, frame in self._numbered(frames or [], run):
                 if frame.is_corrupt:
                     broken.add(number)
                 elif not math.isnan(run[number].time):
@@ -126,14 +146,10 @@ class Decoder:
 
     def _restart(self, key_time: float) -> None:
         self._codec.flush_buffers()
-        self._key_time = key_time
-        self._fed = 0
-        self._passed = -math.inf  # the latest frame that was skipped or has come out
-        self._drained = False
-
-    def _give_up(self) -> dict[int, Shown]:
-        self._restart(math.nan)
-        return {}
+        self._key_time, self._fed, self._drained = key_time, 0, False
+        # H.264 can start without a whole picture, and holds its frames back until they are right.
+        self._rooted = self._codec.name == "h264"
+        self._passed, self._latest, self._ahead = -math.inf, -math.inf, []
 
     def _feed(self, packet: Packet, skip: bool) -> list[av.VideoFrame] | None:
         """The frames that come out, or None if the packet is missing or bad."""
@@ -154,13 +170,19 @@ class Decoder:
         except av.FFmpegError:
             return None
 
+    def _numbered(
+        self, frames: list[av.VideoFrame], run: list[Packet]
+    ) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Each frame with its packet's number, less those that a false keyframe left built on nothing."""
+        for frame in frames:
+            if frame.pts is not None and 0 <= frame.pts < len(run):
+                self._rooted |= frame.pict_type not in _PREDICTED
+                if self._rooted or not run[frame.pts].time >= run[0].time:
+                    yield frame.pts, frame
+
     def _picture(self, frame: av.VideoFrame, size: int | None) -> Image:
         aspect = self._container_aspect or self._codec.sample_aspect_ratio
         return to_picture(frame, aspect, size, self._scaler)
-
-
-def _numbered(frames: list[av.VideoFrame], run: list[Packet]) -> list[tuple[int, av.VideoFrame]]:
-    return [(frame.pts, frame) for frame in frames if frame.pts is not None and 0 <= frame.pts < len(run)]
 
 
 def _spread(run: list[Packet], broken: set[int]) -> dict[int, Damage]:

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from longlook.video.container import main_picture, main_sound, open_container
 from longlook.video.losses import SkippedBytes
 
 _MAX_READ_ERRORS = 100
+_STUB_BYTES = 8  # DivX and Xvid follow a keyframe with an empty packet that claims to be one too
 
 
 @dataclass(slots=True)
@@ -49,6 +51,7 @@ class Demuxer:
         self.stated_duration = (self.picture.duration or 0) * self.tick or (
             self.container.duration or 0
         ) / av.time_base
+        self.reorder_depth = self.picture.codec_context.reorder_depth
         self.at_start = True
         self._codec_settings: PacketSideData | None = None
 
@@ -75,7 +78,8 @@ class Demuxer:
         # A stream template is PyAV's only way to copy all codec parameters, rotation among them.
         with av.open(io.BytesIO(), "w", "null") as nowhere:
             codec = nowhere.add_stream_from_template(self.picture, opaque=True).codec_context
-        codec.codec_tag = self.picture.codec_context.codec_tag
+        with suppress(UnicodeError):  # only tags that are letters mean anything to a decoder
+            codec.codec_tag = self.picture.codec_context.codec_tag
         return codec
 
     def packets(self, *, sound: bool = False) -> Iterator[Packet]:
@@ -85,9 +89,14 @@ class Demuxer:
         for stream in self.container.streams:
             needed = skipped.needs_all_streams or stream.index in (picture, audio)
             stream.discard = Discard.default if needed else Discard.all
+        position = 0
         for data in self._read():
             if data.stream_index == picture:
-                if key := data.is_keyframe:
+                if self.times_may_jump and data.pos is not None:
+                    if data.pos < position:
+                        continue  # what is left of a renumbered stream comes out at the end of the file
+                    position = data.pos
+                if key := data.is_keyframe and data.size > _STUB_BYTES:
                     self._repeat_codec_settings(data)
                 yield Packet(data, self._time(data, self.tick), key, after_loss=skipped.before(data))
             else:

@@ -41,11 +41,11 @@ class VideoFile:
         """Where the file starts on the joined timeline."""
         owner = object()  # the shared pools hold this and not the file, which can then be forgotten
         with demuxers.borrow(owner, lambda: Demuxer(path)) as demuxer:
-            opening = list(itertools.islice(demuxer.packets(), 2))
+            opening = list(itertools.islice(demuxer.packets(), 16 if demuxer.reorder_depth else 2))
             if not opening:
                 raise InputError(f"{path} has no frame that can be read. Copy or download it again.")
             stated = demuxer.stated_duration
-            layout = read_index(demuxer, opening[0]) or scan(demuxer, self.fingerprint)
+            layout = read_index(demuxer, opening) or scan(demuxer, self.fingerprint)
             if not layout.entries or (len(opening) == 1 and layout.duration < 1):
                 raise InputError(f"{path} is a still picture. Give a video file, a folder or a URL.")
             self.duration = round(layout.duration, 6)
@@ -152,7 +152,7 @@ def _read(requests: Sequence[Request], size: int | None, keep: bool) -> list[Sho
 
     def work(job: tuple[VideoFile, int]) -> Iterable[tuple[Request, Shown | Damage]]:
         file, entry = job
-        results = file.reader.read(entry, list(jobs[job].values()), size, keep, alone=len(jobs) == 1)
+        results = file.reader.read(entry, list(jobs[job].values()), size, keep, len(jobs))
         return zip(jobs[job], results, strict=True)
 
     in_file_order = sorted(jobs, key=lambda job: (job[0].offset, job[1]))

@@ -1,10 +1,12 @@
 """Where reading can start in a file. Most files say so in their own index; `scan` handles the rest."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from longlook.video.clock import is_misordered
 from longlook.video.demuxer import Demuxer, Packet
 
 ENTRY_SPACING = 0.2
@@ -35,18 +37,22 @@ class Indexed:
         return demuxer.packets(sound=sound)
 
 
-def read_index(demuxer: Demuxer, first: Packet) -> Indexed | None:
+def read_index(demuxer: Demuxer, opening: list[Packet]) -> Indexed | None:
     """The file's own index, if it has one that reaches to its end and agrees with its packets."""
-    if demuxer.format not in ("mov", "matroska") or first.data is None or first.data.pts is None:
+    first = opening[0].data
+    if demuxer.format not in ("mov", "matroska") or first is None or (start := first.pts) is None:
+        return None
+    # A bare stream that was copied into a container has been stamped in the order of decoding.
+    if all(a.time <= b.time for a, b in itertools.pairwise(opening)) and is_misordered(demuxer, opening):
         return None
     index = demuxer.picture.index_entries
     # Matroska loads its index at the first seek.
-    if not demuxer.seek(first.data.pts) or not index:
+    if not demuxer.seek(start) or not index:
         return None
     last = index[index.search_timestamp(index[-1].timestamp)]
     if not 0.5 < last.pos / (demuxer.container.size or math.inf) < 1:
         return None
-    lead = first.data.pts - index[0].timestamp  # MP4 lists when frames are decoded, not shown
+    lead = start - index[0].timestamp  # MP4 lists when frames are decoded, not shown
     if not demuxer.seek(last.timestamp + lead):
         return None
     duration = _end(demuxer)

@@ -34,7 +34,7 @@ class Reader:
         self.layout = layout
         self._owner, self._path, self._first = owner, demuxer.path, first
         self._frame_seconds = demuxer.frame_seconds
-        self._look_ahead = demuxer.picture.codec_context.reorder_depth + _SPARE_PACKETS
+        self._look_ahead = demuxer.reorder_depth + _SPARE_PACKETS
         self._forbids_zeros = first.data is not None and forbids_zeros(
             demuxer.picture.codec_context, first.data
         )
@@ -64,32 +64,30 @@ class Reader:
         return sorted(packet.time for packet in packets if cell.holds(packet.time))
 
     def read(
-        self, entry: int, cells: list[Cell], size: int | None, keep: bool, alone: bool
+        self, entry: int, cells: list[Cell], size: int | None, keep: bool, jobs: int
     ) -> list[Shown | Damage]:
-        """One job. If it is `alone`, its decoder takes all cores and stays where it stopped."""
+        """One of a request's `jobs`. With few of them, each decoder gets several threads."""
         with self._lock:
             turn = self._busy.setdefault(entry, threading.Lock())
         with turn, _cores:  # a second worker after the same frames waits, then finds them cached
-            packets, chosen = self._choose(entry, cells, self._look_ahead + alone * CORES)
-            found: dict[int | None, Shown | Damage] = {}
-            for number in set(chosen) if keep else ():
-                if number is not None and (kept := pictures.get((self._owner, packets[number].time, size))):
-                    found[number] = kept
-            for key, wanted in _runs(
-                packets, {n for n in chosen if n is not None and n not in found}
-            ).items():
-                with self._decoder(CORES if alone else 1) as decoder:
-                    shown = decoder.quickly(packets[key:], wanted, size, stay=alone)
+            stay = jobs == 1  # as when stepping through frames, or through a long stretch with no keyframe
+            packets, chosen = self._choose(entry, cells, self._look_ahead * (3 if stay else 1) + stay * CORES)
+            views = {n: (self._owner, packets[n].time, size) for n in chosen if n is not None}
+            found = {n: kept for n, view in views.items() if keep and (kept := pictures.get(view))}
+            for key, wanted in _runs(packets, views.keys() - found.keys()).items():
+                with self._decoder(max(1, CORES // jobs)) as decoder:
+                    shown = decoder.quickly(packets[key:], wanted, size, stay)
                 found |= {key + number: picture for number, picture in shown.items()}
-            missed = [cell for cell, number in zip(cells, chosen, strict=True) if number not in found]
-            recovered = self._recover(entry, missed, size)
-            results = [
-                found.get(number) or recovered[cell] for cell, number in zip(cells, chosen, strict=True)
-            ]
-            for number, result in zip(chosen, results, strict=True):
-                if keep and number is not None and not isinstance(result, Damage):
-                    pictures.put((self._owner, packets[number].time, size), result)
-            return results
+
+            by_cell = dict(zip(cells, chosen, strict=True))
+            results: dict[Cell, Shown | Damage] = {
+                cell: found[n] for cell, n in by_cell.items() if n in found
+            }
+            results |= self._recover(entry, [cell for cell in by_cell if cell not in results], size)
+            for cell, number in by_cell.items():
+                if keep and number is not None and not isinstance(result := results[cell], Damage):
+                    pictures.put(views[number], result)
+            return [results[cell] for cell in cells]
 
     def _choose(
         self, entry: int, cells: list[Cell], look_ahead: int
