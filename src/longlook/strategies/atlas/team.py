@@ -1,0 +1,67 @@
+"""Workers in parallel, a round at a time, under one budget of steps."""
+
+from longlook import events
+from longlook.background import together
+from longlook.run import OutOfBudget, Run
+from longlook.strategies.atlas.environment import Environment
+from longlook.strategies.atlas.frontier import Frontier
+from longlook.strategies.atlas.grid import Region
+from longlook.strategies.atlas.worker import Brief, Worker
+from longlook.times import format_time
+
+_HOPELESS = 3  # regions abandoned before any worker has succeeded
+
+
+class Team:
+    def __init__(self, run: Run, env: Environment, frontier: Frontier) -> None:
+        self.rounds = self.steps = self.successes = 0
+        self.failures: list[Exception] = []
+        self._run, self._env, self._frontier = run, env, frontier
+        self._settings = env.viewer.settings
+
+    @property
+    def steps_left(self) -> int:
+        return self._settings.total_steps - self.steps
+
+    @property
+    def hopeless(self) -> bool:
+        return not self.successes and len(self._frontier.abandoned) >= _HOPELESS
+
+    async def explore(self, brief: Brief) -> None:
+        """One round. Findings are merged in the order of the claims, whoever ends first."""
+        steps = min(self._settings.steps_in(brief.mode), self.steps_left)
+        regions = self._frontier.claim(min(self._settings.workers, self.steps_left // steps))
+        workers = {region: Worker(self._run, self._env, brief) for region in regions}
+        self.rounds += 1
+        await together(*(self._send(worker, region, steps) for region, worker in workers.items()))
+        for region, worker in workers.items():
+            self._merge(worker, region)
+
+    async def read_root(self, brief: Brief) -> None:
+        """With no cell to open there is nothing to share out, so the Master collects the evidence itself."""
+        master = Worker(self._run, self._env, brief, role="master")
+        try:
+            await master.explore(self._env.root, min(self._settings.steps_in("bfs"), self.steps_left))
+        finally:
+            self._merge(master, self._env.root)
+
+    async def _send(self, worker: Worker, region: Region, steps: int) -> None:
+        try:
+            await worker.explore(region, steps)
+            self.successes += 1
+        except OutOfBudget:
+            pass  # the ledger has recorded it, which ends the search
+        except Exception as error:  # whatever it was, the other workers' findings are worth keeping
+            self.failures.append(error)
+            self._frontier.give_back(region)
+            part = f"{format_time(region.start)} to {format_time(region.end)}"
+            fate = "stays unsearched" if region in self._frontier.abandoned else "is queued again"
+            events.notice(f"A worker failed, so {part} {fate}. {error}")
+
+    def _merge(self, worker: Worker, region: Region) -> None:
+        self.steps += worker.steps_taken
+        for note in worker.env.memory.notes:
+            self._env.memory.add(note)
+        if region in worker.env.memory.dead:
+            self._env.memory.dead.append(region)
+        self._frontier.add(worker.env.marked)
