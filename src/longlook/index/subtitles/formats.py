@@ -1,18 +1,18 @@
 """A subtitle file, known by its content and not by its name."""
 
-import io
 import json
 import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import pysubs2
 
 from longlook.errors import InputError
 from longlook.index.subtitles.arrows import OPENING, plain, read_arrows
 from longlook.index.subtitles.cues import Cue
+from longlook.text import read_text
 from longlook.times import parse_time
 
 MAX_BYTES = 50_000_000
@@ -22,15 +22,12 @@ _JSON = re.compile(r'\s*(\{\s*"|\[\s*[{\]])')
 
 def read_file(path: Path, duration: float) -> list[Cue]:
     """`duration` ends a cue that states no end."""
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a file. {_CURE}")
+    with suppress(OSError):  # `read_text` says what is wrong with the path
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, too large for subtitles. {_CURE}")
-        decoded = charset_normalizer.from_path(path).best()
-    except OSError as error:
-        raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
-    text = io.StringIO(str(decoded or "").replace("\ufeff", ""), newline=None).read()
+        if not path.is_file():
+            raise InputError(f"{path} is not a file. {_CURE}")
+    text = read_text(path)
     try:
         cues = _read(text, duration)
     except (ValueError, RecursionError) as error:
