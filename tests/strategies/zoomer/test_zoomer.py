@@ -1,0 +1,179 @@
+"""Whole runs."""
+
+import shutil
+
+import pytest
+
+import longlook
+from longlook.errors import InputError
+from tests.fakes import FakeModel, colours_in, names_the_colour
+from tests.models.hosted.server import Server
+from tests.strategies.zoomer.players import (
+    OPTIONS,
+    QUESTION,
+    counts_flashes,
+    flashes_video,
+    looks_in,
+    parts_of,
+    zoom,
+)
+
+TINY = "max_pixels=12544"
+
+
+def ask(video, respond=None, settings="", options=OPTIONS, model=None, **flags):
+    model = model or FakeModel(respond or (lambda request: counts_flashes(parts_of(request))))
+    return longlook.ask(video, QUESTION, options, f"zoomer:{TINY},{settings}", model, **flags), model
+
+
+def saying(*replies):
+    script = iter(replies)
+    return lambda request: next(script)
+
+
+@pytest.mark.parametrize("frames", ["fast", "exact"])
+def test_it_counts_flashes_that_the_glance_cannot_see(tmp_path, frames):
+    video = flashes_video(tmp_path / "two.mp4", [60], [60.25, 61.5])
+    answer, model = ask(video, settings=f"frames={frames}")
+    glance, clip = looks_in(parts_of(model.requests[-1]))
+    assert (len(glance), len(clip)) == (64, 16)
+    assert not any("red" in colours for _, colours in glance)
+    assert (answer.text, answer.details["pattern"], answer.usage.frames) == ("2", "direct hit", 80)
+    assert [evidence.time for evidence in answer.evidence] == [60.25, 61.5]
+    assert all("red" in colours_in(evidence.image) for evidence in answer.evidence)
+    assert ask(video, settings=f"frames={frames},zooms=0")[0].text == "0"
+
+
+def test_it_recovers_from_a_wrong_first_zoom(flashes):
+    answer, _ = ask(flashes)
+    assert (answer.text, answer.status, answer.details["pattern"]) == ("3", "answered", "self-refine")
+    assert [zoom["start"] for zoom in answer.details["zooms"]] == [20, 100]
+    assert [evidence.time for evidence in answer.evidence] == [100.25, 100.875, 101.625]
+    assert answer.evidence[0].note == "It flashes 3 times."
+
+
+@pytest.mark.parametrize("name", ["any-name", "openai-chat:gpt-6.1-sol", "anthropic:claude-sonnet-5-5"])
+def test_over_http_a_model_that_runs_on_past_its_zoom_is_cut_there(flashes, name, monkeypatch):
+    monkeypatch.setenv("LONGLOOK_CHECK_SERVER", "false")
+
+    def runs_on(prompt):
+        return counts_flashes(prompt.parts).replace("</video_zoom>", "</video_zoom><answer>invented</answer>")
+
+    with Server(runs_on) as server:
+        answer, _ = ask(flashes, model=name, base_url=server.url)
+    assert answer.text == "3"
+    assert "invented" not in server.prompts[-1].text
+    assert not any("stop" in prompt.body for prompt in server.prompts)
+
+
+def test_a_made_up_time_is_not_evidence(flashes):
+    final = "<think>Evidence: 77.7s, frame 21, 20.12s</think><answer>\n\\boxed{B}\n</answer>"
+    answer, _ = ask(flashes, saying(zoom(20, 22, 8), final))
+    assert (answer.choice, [evidence.time for evidence in answer.evidence]) == ("B", [20.125])
+
+
+@pytest.mark.parametrize(
+    ("second", "evidence", "pattern"),
+    [
+        (zoom(100, 102, 8), "Evidence: 20.00s, 100.00s", "progressive"),
+        (zoom(20.5, 21, 8), "", "progressive"),
+        (zoom(100, 102, 8, "Now the other card."), "", "progressive"),
+        (zoom(100, 102, 8, "That was the wrong card."), "", "self-refine"),
+    ],
+)
+def test_patterns(flashes, second, evidence, pattern):
+    answer, _ = ask(flashes, saying(zoom(20, 22, 8), second, f"<think>{evidence}</think><answer>A.</answer>"))
+    assert answer.details["pattern"] == pattern
+
+
+@pytest.mark.parametrize("forced", ["<answer>three</answer>", "<answer>three", "three"])
+def test_a_model_that_never_stops_zooming_is_made_to_answer(flashes, forced):
+    answer, model = ask(
+        flashes, lambda request: forced if request.prefill else zoom(100, 102, 8), options=None
+    )
+    assert (answer.text, answer.details["forced"]) == ("three", True)
+    assert (answer.usage.model_calls, answer.usage.frames) == (6, 128)
+    assert model.requests[-1].prefill == "<answer>"
+    assert all(100 <= evidence.time < 102 for evidence in answer.evidence)
+
+
+def test_no_option_is_guessed(flashes):
+    answer, _ = ask(flashes, lambda request: "<think>Hm.</think><answer>A or B</answer>")
+    assert (answer.status, answer.choice) == ("invalid_reply", None)
+
+
+def test_a_small_frame_budget_leaves_room_to_zoom(flashes, caplog):
+    answer, model = ask(
+        flashes, saying(*[zoom(20, 22, 8), zoom(20, 22, 4), "<answer>A</answer>"]), max_frames=16
+    )
+    assert [len(look) for look in looks_in(parts_of(model.requests[-1]))] == [8, 8]
+    assert "must give 1 to 8" in answer.details["errors"][0]
+    assert "no zooms left" in model.requests[-1].messages[-1].text
+    assert "at most 8 frames" in caplog.text
+
+
+@pytest.mark.parametrize("tokens", [3000, 9000, 22_000])
+def test_it_answers_when_tokens_run_out(flashes, tokens):
+    def respond(request):
+        return zoom(20, 22, 8) if request.stop == ["</video_zoom>"] else "A"
+
+    answer, _ = ask(flashes, respond, max_tokens=tokens)
+    assert (answer.status, answer.choice) == ("out_of_budget", "A")
+    assert answer.evidence and answer.usage.input_tokens + answer.usage.output_tokens <= tokens
+
+
+def test_a_span_of_a_folder(flashes, tmp_path):
+    for name in ("a.mp4", "b.mp4"):
+        shutil.copy(flashes, tmp_path / name)
+    answer, _ = ask(tmp_path, start=240, end=280, settings="glance=16")
+    assert answer.text == "3"
+    assert (answer.evidence[0].video.name, answer.evidence[0].time) == ("b.mp4", 100.25)
+    assert all(240 <= position <= 280 for position in answer.coverage.looked_at)
+
+
+def test_the_index_finds_what_even_spacing_misses(squares, search_model):
+    def seen(settings):
+        _, model = ask(squares, lambda request: "<answer>A</answer>", f"glance=8,{settings}")
+        (glance,) = looks_in(parts_of(model.requests[0]))
+        assert len(glance) == 8 and glance == sorted(glance)
+        return any("red" in colours for _, colours in glance)
+
+    assert seen("index=true") and not seen("index=false")
+
+
+def test_a_small_model_gets_smaller_defaults_and_a_notice(flashes, caplog):
+    def respond(request):
+        return names_the_colour(request) if request.choices else "A grey picture."
+
+    answer, _ = ask(flashes, model=FakeModel(respond, small=True))
+    assert (answer.usage.frames, answer.status) == (16, "answered")
+    assert "zoomer:glance=16" in caplog.text
+    assert ask(flashes, settings="glance=20", model=FakeModel(respond, small=True))[0].usage.frames == 20
+
+
+def test_prompts_from_a_file(flashes, tmp_path):
+    file = tmp_path / "mine.jinja"
+    file.write_text(
+        "{% block system %}\r\nRéponds dans \\boxed{}, {{ zoom_frames }}.\r\n{% endblock %}", "utf-16"
+    )
+    answer, model = ask(flashes, settings=f"prompts={file}")
+    assert (answer.text, model.requests[0].messages[0].text) == ("3", "Réponds dans \\boxed{}, 16.")
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        (None, "Cannot open"),
+        ("Be brief.", "these blocks: none"),
+        ("{% block sytem %}x{% endblock %}", "these blocks: sytem"),
+        ("{% block clip %}No frames.{% endblock %}", "frames }} 0 times"),
+        ("{% block system %}\n\\boxed{{}}{% endblock %}", "at line 2"),
+        ("{% block last %}{{ turns }}{% endblock %}", "'turns' is undefined"),
+    ],
+)
+def test_a_bad_prompts_file_is_one_line(flashes, tmp_path, text, problem):
+    if text:
+        (tmp_path / "mine.jinja").write_text(text)
+    with pytest.raises(InputError, match=problem) as raised:
+        ask(flashes, settings=f"prompts={tmp_path / 'mine.jinja'}")
+    assert "\n" not in str(raised.value)
