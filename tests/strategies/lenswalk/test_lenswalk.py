@@ -144,7 +144,7 @@ def test_errors_go_back_as_results_and_cost_a_turn(video):
         "one letter",
     ]
     assert all(words in result for words, result in zip(expected, results(model), strict=True))
-    assert "Left: 15 calls" in results(model)[-1]
+    assert "Calls left: 15." in results(model)[-1]
     assert (answer.choice, answer.usage.frames) == ("C", 2)
 
 
@@ -225,6 +225,16 @@ def test_slices_that_the_tokens_do_not_cover_are_named_and_it_still_answers(vide
     assert 0 < results(model)[0].count("Not observed") < 6
     assert (answer.status, answer.choice) == ("out_of_budget", "A")
     assert answer.usage.input_tokens + answer.usage.output_tokens <= 16_000
+
+
+def test_a_result_that_leaves_no_room_for_the_answer_is_cut(video, caplog):
+    respond = scripted(scan(0, 1800, num_slices=10), finish("A"))
+    model = FakeModel(
+        lambda request: respond(request) if request.tools else "Grey. " * 600, context_tokens=8000
+    )
+    answer, _ = ask(video, model=model)
+    assert answer.choice == "A" and results(model)[0].endswith("[cut]")
+    assert "cut short" in caplog.text
 
 
 def test_a_slice_whose_observer_never_replies_does_not_end_the_run(video, monkeypatch):

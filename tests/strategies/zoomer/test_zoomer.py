@@ -67,7 +67,7 @@ def test_over_http_a_model_that_runs_on_past_its_zoom_is_cut_there(flashes, name
 
 
 def test_a_made_up_time_is_not_evidence(flashes):
-    final = "<think>Evidence: 77.7s, frame 21, 20.12s</think><answer>\n\\boxed{B}\n</answer>"
+    final = "<think>Evidence: 77.7s, 21 frames, <frame1_time20.12s></think><answer>\n\\boxed{B}\n</answer>"
     answer, _ = ask(flashes, saying(zoom(20, 22, 8), final))
     assert (answer.choice, [evidence.time for evidence in answer.evidence]) == ("B", [20.125])
 

@@ -32,6 +32,10 @@ class Look:
         return self.pieces[0].start, self.pieces[-1].end
 
     @property
+    def seconds(self) -> float:
+        return sum(piece.end - piece.start for piece in self.pieces)
+
+    @property
     def frames(self) -> int:
         return sum(piece.frames for piece in self.pieces)
 

@@ -81,12 +81,16 @@ class Reasoner:
         return stated(self.run.question, finish.answer, self.observer.citations(finish.looks or ()))
 
     async def finish(self) -> Verdict:
-        """Demand the answer, from as many turns as still fit."""
-        while len(self._turns) > 1 and not await self.run.can_afford(
-            self._closing(), final=True, model=self.model
-        ):
-            events.notice("There is no room to send the newest result, so the answer does without it.")
-            self._turns.pop()
+        """Demand the answer. Room was kept for all but the newest result, which may have to be cut."""
+        whole = newest = self._turns[-1]
+        while not await self.run.can_afford(self._closing(), final=True, model=self.model):
+            reply, result, *others = newest
+            if len(result.text) < 100:
+                break
+            half = replace(result, parts=[result.text[: len(result.text) // 2], " [cut]"])
+            newest = self._turns[-1] = [reply, half, *others]
+        if newest is not whole:
+            events.notice("The last look's result was cut short, to leave room for the answer.")
 
         def read(reply: Reply) -> Verdict:
             calls, text = reply.message.calls, reply.message.text
@@ -120,7 +124,7 @@ class Reasoner:
     def _answer(self, reply: Reply, text: str) -> None:
         """Providers insist on a result for every call."""
         calls_left = self.settings.calls - len(self._turns) - 1
-        text += f"\n\nLeft: {calls_left} calls and {self.run.frames_left} frames."
+        text += f"\n\nCalls left: {calls_left}. Frames left: {self.run.frames_left}."
         calls = reply.message.calls
         results = [tool_result(call, "Not run: make one call a turn.") for call in calls[1:]]
         self._turns.append([reply.message, tool_result(calls[0], text) if calls else user(text), *results])

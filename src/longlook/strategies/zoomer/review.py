@@ -8,8 +8,8 @@ from longlook.run.answering import UNCITED
 from longlook.strategies.zoomer.episode import Episode, Turn
 from longlook.video import Frame
 
-_EVIDENCE = re.compile(r"\bevidence\W*:(.*)", re.IGNORECASE)
-_TIME = re.compile(r"(?<![\d.:])(?<!frame)(?<!frame )\d+(?:\.\d+)?(?![\d:])", re.IGNORECASE)
+_EVIDENCE = re.compile(r"\bevidence\W*:(.*?)(?:</think>|<answer>|$)", re.IGNORECASE | re.MULTILINE)
+_TIME = re.compile(r"(?<![\d.:])\d+(?:\.\d+|(?= ?s\b))")
 _MISS = re.compile(
     r"\b(?:wrong|incorrect|mistake\w*|miss(?:ed|es)|irrelevant|nothing|instead|no sign"
     r"|(?:do|does|did) ?n[o']t (?:show|contain|see|appear)|not (?:visible|there|here|shown))\b",
@@ -20,8 +20,8 @@ _MISS = re.compile(
 def citations(episode: Episode) -> list[tuple[Frame, str]]:
     """The frames that the final turn names. Failing that, the clips, latest first, or else the glance."""
     if named := _named(episode):
-        reasoning = _EVIDENCE.split(episode.turns[-1].text)[0].replace("<think>", "")
-        return [(frame, " ".join(reasoning.split())[-300:]) for frame in named]
+        reasoning = re.sub("</?think>", "", _EVIDENCE.split(episode.turns[-1].text)[0])
+        return [(frame, " ".join(reasoning.split())) for frame in named]
     pictures = [picture for turn in reversed(episode.turns) for picture in turn.clip] or episode.glance
     frames = {picture.frames[0].position: picture.frames[0] for picture in pictures}
     return [(frame, UNCITED) for frame in frames.values()]
@@ -54,7 +54,7 @@ def _abandoned(turn: Turn, following: Turn, named: list[Frame]) -> bool:
 
 def _named(episode: Episode) -> list[Frame]:
     """A time counts only if it is a frame's label, perhaps rounded to tenths."""
-    lines = _EVIDENCE.findall(episode.turns[-1].text.partition("</think>")[0]) if episode.turns else []
+    lines = _EVIDENCE.findall(episode.turns[-1].text) if episode.turns else []
     frames = [picture.frames[0] for picture in episode.pictures]
     named = {}
     for time in map(float, _TIME.findall(lines[-1] if lines else "")):
