@@ -37,6 +37,8 @@ class Ledger:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.frames = 0
+        self.counted: WeakSet[Picture] = WeakSet()
+        """The looks whose frames are in `frames`."""
         self.spent = Spend()
         self.held_back = Spend()
         self.held_frames = 0
@@ -44,7 +46,6 @@ class Ledger:
         self.exhausted: str | None = None
         """The limit that first cut the run short."""
         self._started = time.monotonic()
-        self._counted: WeakSet[Picture] = WeakSet()
         self._reserved: list[Spend] = []
         self._released = asyncio.Event()
 
@@ -83,7 +84,7 @@ class Ledger:
     def reserve(self, pictures: Sequence[Picture], worst: Spend) -> Iterator[None]:
         """Enter straight after `wait_for_room`, and add the true cost to `spent` before leaving."""
         self.frames += self._new_frames(pictures)
-        self._counted.update(pictures)
+        self.counted.update(pictures)
         self._reserved.append(worst)
         try:
             yield
@@ -92,4 +93,4 @@ class Ledger:
             self._released.set()
 
     def _new_frames(self, pictures: Sequence[Picture]) -> int:
-        return sum(len(picture.frames) for picture in set(pictures) if picture not in self._counted)
+        return sum(len(picture.frames) for picture in set(pictures) if picture not in self.counted)

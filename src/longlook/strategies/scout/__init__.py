@@ -1,7 +1,6 @@
 """The default: search the index, look closely at the best moments, check them, answer."""
 
 import math
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
@@ -10,16 +9,15 @@ from pydantic import Field
 
 from longlook import events
 from longlook.index import Moment
-from longlook.models import Picture, Request, embedded, user
-from longlook.prompts import Prompts
+from longlook.models import embedded
 from longlook.run import Budget, OutOfBudget, Run, Verdict
 from longlook.run.answering import answer_from, answer_from_spread, looks
 from longlook.run.run import Sampling
 from longlook.strategies import StrategySettings
+from longlook.strategies.scout.check import likeliest
 from longlook.strategies.scout.plan import descriptions
 from longlook.video import Frame
 
-_prompts = Prompts(__file__)
 _REACH = 20.0  # seconds on each side of a moment's best frame that a close look covers
 
 
@@ -27,7 +25,7 @@ class Settings(StrategySettings):
     short: float = Field(120, ge=0)
     """Up to this many seconds, a video is looked across without an index."""
     moments: int = Field(3, ge=1, le=32)
-    """How many are checked."""
+    """How many are checked in a round, for each description."""
     size: int = Field(768, ge=32)
     frames: Sampling = "fast"
 
@@ -36,9 +34,10 @@ class Settings(StrategySettings):
 
 
 async def scout(run: Run, settings: Settings) -> Verdict:
-    moments = await _search(run, settings) if run.end - run.start > settings.short and run.frames_left else []
+    length = run.end - run.start
+    moments = await _search(run, settings) if length > settings.short and run.frames_left else []
     if not moments:
-        frames = await _across(run, settings, min(32, math.ceil(run.end - run.start) + 3))
+        frames = await _across(run, settings, min(32, math.ceil(length) + 3))
         return await answer_from_spread(run, frames, may_abstain=True)
     return await (_check_then_answer if run.model.small else _answer_or_widen)(run, settings, moments)
 
@@ -48,55 +47,41 @@ async def _search(run: Run, settings: Settings) -> list[Moment]:
     if not embedded.is_installed():
         events.notice("Without the `local` extra there is no search, so only a spread of frames is seen.")
         return []
-    with suppress(OutOfBudget):
+    try:
         ranked = [await run.search([text], 2 * settings.moments) for text in await descriptions(run)]
-        return list({m.position: m for rank in zip_longest(*ranked) for m in rank if m}.values())
-    return []
+    except OutOfBudget:
+        return []
+    return list(
+        {moment.position: moment for rank in zip_longest(*ranked) for moment in rank if moment}.values()
+    )
 
 
 async def _check_then_answer(run: Run, settings: Settings, moments: list[Moment]) -> Verdict:
-    """A small model is easily distracted, so it picks one moment first and answers from that alone."""
-    leads: list[tuple[float, Moment, Picture]] = []
-    for moment in moments[: min(settings.moments, run.frames_left)]:
-        (picture,) = looks(await run.frames_at([moment.position], size=settings.size))
-        leads.append(
-            (await _shows_it(run, picture) if moment is not moments[-1] or leads else 1, moment, picture)
-        )
-        if leads[-1][0] >= 0.5 or run.ledger.exhausted:
-            break
-    _, moment, best = max(leads, key=lambda lead: lead[0])
+    """A small model is easily distracted, so one moment is picked first and it answers from that alone."""
+    moment, best = await likeliest(run, moments[: min(settings.moments, run.frames_left)], settings.size)
     if moment.weak:
         events.notice("Nothing in the video matches the question well, so the answer may be a guess.")
-    around = [f for f in await _close_look(run, settings, moment, 3) if f.time != best.frames[0].time]
-    pictures = sorted(
-        [best, *looks(around[: run.frames_left - 0])], key=lambda picture: picture.frames[0].time
-    )
+    spare = run.frames_left - (best not in run.ledger.counted)
+    _, *around = await _close_look(run, settings, moment, 1 + min(2, spare))
+    pictures = sorted([best, *looks(around)], key=lambda picture: picture.frames[0].time)
     verdict = await answer_from(run, pictures)
     return replace(verdict, cited=sorted(verdict.cited, key=lambda cited: cited[0] is not best.frames[0]))
 
 
-async def _shows_it(run: Run, picture: Picture) -> float:
-    request = Request([user(picture, _prompts("check", run=run))], max_tokens=8, choices=["Yes", "No"])
-    with suppress(OutOfBudget):
-        reply = await run.call(request, role="check")
-        return reply.scores.get("Yes", float(reply.message.text.strip().lower().startswith("yes")))
-    return 0.0
-
-
 async def _answer_or_widen(run: Run, settings: Settings, moments: list[Moment]) -> Verdict:
     """A capable model checks as it answers. If it finds nothing, it sees the runners-up and the whole."""
-    half = math.ceil(len(moments) / 2)
-    each = max(1, min(4, run.frames_left // half))
-    frames = [frame for moment in moments[:half] for frame in await _close_look(run, settings, moment, each)]
-    verdict = await answer_from(run, _in_order(frames[: run.frames_left]), may_abstain=True)
+    first = min(len(moments), max(settings.moments, math.ceil(len(moments) / 2)), run.frames_left)
+    each = min(4, run.frames_left // first)
+    frames = [frame for moment in moments[:first] for frame in await _close_look(run, settings, moment, each)]
+    verdict = await answer_from(run, looks(_in_order(frames)), may_abstain=True)
     if verdict.status != "not_found":
         return verdict
 
-    frames = [frame for moment in moments[half:] for frame in await _close_look(run, settings, moment, 2)]
-    frames = frames[: run.frames_left]
+    runners_up = moments[first:][: run.frames_left // 2]
+    frames = [frame for moment in runners_up for frame in await _close_look(run, settings, moment, 2)]
     frames += await _across(run, settings, min(16, run.frames_left - len(frames)))
     with suppress(OutOfBudget):
-        return await answer_from_spread(run, _sorted(frames), may_abstain=True)
+        verdict = await answer_from_spread(run, _in_order(frames), may_abstain=True)
     return verdict
 
 
@@ -114,9 +99,5 @@ async def _across(run: Run, settings: Settings, count: int) -> list[Frame]:
     return await run.sample(min(count, run.frames_left), size=settings.size, how=settings.frames)
 
 
-def _sorted(frames: Iterable[Frame]) -> list[Frame]:
+def _in_order(frames: list[Frame]) -> list[Frame]:
     return sorted({frame.position: frame for frame in frames}.values(), key=lambda frame: frame.position)
-
-
-def _in_order(frames: Iterable[Frame]) -> list[Picture]:
-    return looks(_sorted(frames))
