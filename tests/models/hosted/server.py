@@ -16,8 +16,10 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from longlook.models import Spend
-from tests.models.hosted.wires import WIRES, Call, Prompt, RefusedError, Thought, require
+from tests.models.hosted.other_wires import Anthropic, Gemini
+from tests.models.hosted.wires import Call, Chat, Prompt, RefusedError, Responses, Thought, require
 
+WIRES = (Chat(), Responses(), Anthropic(), Gemini())
 FAULTS = ("rate_limit", "server_error", "timeout", "drop", "cut_off", "empty", "refusal", "no_usage")
 MODELS = (
     "openai:gpt-6.1-sol",

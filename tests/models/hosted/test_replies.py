@@ -92,6 +92,11 @@ def test_a_one_letter_reply_is_possible_on_openai(server):
     assert reply(model_at(server, "openai:gpt-4.1"), showing("red", max_tokens=1)).message.text == "red"
 
 
+def test_a_retired_model_gets_a_notice_in_place_of_a_warning(server, caplog):
+    reply(model_at(server, "openai:gpt-5"), showing("red"))
+    assert "gpt-5 is retired" in caplog.text
+
+
 def test_refused_parameters_are_left_out_from_then_on(server):
     model = model_at(server, "a-gateway's-reasoner")
     assert reply(model, showing("red", "red")).message.text == "red red"

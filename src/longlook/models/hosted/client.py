@@ -1,14 +1,16 @@
 """One call over HTTP, leaving out whatever this endpoint has shown that it refuses."""
 
 import re
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
 
 import httpx2
 from pydantic_ai.direct import model_request
-from pydantic_ai.exceptions import ModelRateLimitError
+from pydantic_ai.exceptions import DeprecatedModelWarning, ModelRateLimitError
 from pydantic_ai.messages import ModelResponse
+from pydantic_ai.profiles import ModelDeprecation
 from pydantic_ai.settings import ModelSettings
 
 from longlook import events
@@ -45,6 +47,7 @@ class Client:
         self._throttle = shared_throttle(endpoint.address, endpoint.model, concurrency)
         self._answered, self._may_be_ollama = False, True
         self._profile = connect(endpoint, http_client(endpoint, self._timeout)).profile
+        _mention_retirement(endpoint.model, self._profile.get("deprecation"))
         # Ollama switches thinking on unasked, which fills its short context and often empties the reply.
         self._thinking = settings.thinking or ("off" if endpoint.wire == "ollama" else None)
         by_default = self._profile.get("thinking_enabled_by_default", False) and not endpoint.self_hosted
@@ -149,3 +152,12 @@ class Client:
         if isinstance(failure, PassingError) and (failure.wait or isinstance(error, ModelRateLimitError)):
             self._throttle.pause(1 if failure.wait is None else failure.wait)
         return failure
+
+
+def _mention_retirement(model: str, deprecation: ModelDeprecation | None) -> None:
+    """In one line, in place of the library's warning."""
+    if deprecation:
+        warnings.filterwarnings("ignore", f".*{re.escape(model)}'", DeprecatedModelWarning)
+        events.notice(
+            f"{model} is retired or soon will be. Use {deprecation.replacement or 'a newer model'}."
+        )
