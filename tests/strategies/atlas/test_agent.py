@@ -13,7 +13,16 @@ from tests.fakes import FakeModel, colours_in, names_the_colour, squares_video
 from tests.models.hosted.server import Server
 from tests.models.hosted.wires import Call
 from tests.strategies.atlas.lamp import lamp_video
-from tests.strategies.atlas.readers import LampFinder, Spotter, as_prompt, cells_in, keep, kind_of
+from tests.strategies.atlas.readers import (
+    LampFinder,
+    Spotter,
+    as_prompt,
+    cells_in,
+    colour_of,
+    keep,
+    kind_of,
+    tiles,
+)
 
 QUICK = "grid=4,cell=64"
 
@@ -237,15 +246,19 @@ def test_prompts_repeat_their_start_so_that_caches_hit(two):
     assert analysis[:-1] == probe[:-1]
 
 
-def test_a_small_model_gets_fewer_cells_and_can_only_name_what_is_there(two, caplog):
+def test_a_small_model_is_led_through_the_grids_by_one_word_questions(two):
     def respond(request):
-        return names_the_colour(request) if request.choices else Spotter()(request)
+        if "A" in request.choices:
+            return names_the_colour(request)
+        seen = [colour_of(tile) == "red" for tile in tiles(request.pictures[0].image)]
+        if "Yes" in request.choices:
+            return "yes." if any(seen) else "no."
+        return f"Picture {max(request.choices, key=lambda id: seen[int(id)])}"
 
     model = FakeModel(respond, small=True, picture_side=512)
-    answer = longlook.ask(two, "Which colour?", ["green", "red"], "atlas:total_steps=4", model)
-    assert (answer.choice, answer.details["grid"]) == ("B", 3)
-    assert "Grids are 3×3" in caplog.text
-    assert model.requests[0].schema["$defs"]["Pick"]["properties"]["id"]["enum"] == list(range(9))
+    answer = longlook.ask(two, "Which colour?", ["green", "red"], "atlas", model)
+    assert (answer.choice, answer.status, answer.details["evidence_items"]) == ("B", "answered", 1)
+    assert 20 <= answer.evidence[0].time < 30
     assert all(max(picture.image.size) <= 512 for request in model.requests for picture in request.pictures)
 
 

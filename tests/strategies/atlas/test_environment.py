@@ -9,16 +9,7 @@ from longlook.errors import InputError
 from longlook.index.subtitles import Cue, Subtitles
 from longlook.models import Limits
 from longlook.strategies.atlas import Environment, Settings
-from longlook.strategies.atlas.actions import (
-    AddToScratchpad,
-    Backtrack,
-    Expand,
-    Finding,
-    Finished,
-    Investigate,
-    MarkPromising,
-    Zoom,
-)
+from longlook.strategies.atlas import actions as act
 from longlook.strategies.atlas.frontier import Frontier
 from longlook.strategies.atlas.grid import Region
 from tests.fakes import colours_in
@@ -42,7 +33,7 @@ def started(video, subtitles=None, **settings):
 
 
 def add(time, confidence=0.9):
-    return AddToScratchpad(items=[Finding(timestamp=time, confidence=confidence, description="red")])
+    return act.AddToScratchpad(items=[act.Finding(timestamp=time, confidence=confidence, description="red")])
 
 
 @settings(max_examples=25)
@@ -54,11 +45,11 @@ def test_cells_tile_their_parent(squares, k, frames, start, length, data):
         parts = [cell.region for cell in env.grid.cells]
         assert (parts[0].start, parts[-1].end) == (region.start, region.end)
         assert all(a.start < a.end == b.start for a, b in pairwise(parts))
-        if Expand not in env.offered:
+        if act.Expand not in env.offered:
             break
         id = data.draw(st.sampled_from([id for id, cell in env.grid.live.items() if cell.expandable]))
         region = parts[id]
-        env.step(Expand(cell_id=id))
+        env.step(act.Expand(cell_id=id))
 
 
 @settings(max_examples=30)
@@ -71,7 +62,7 @@ def test_every_frame_is_reachable(uneven, k, frames, number):
     env.reset()
     while not (found := [frame for frame in env.grid.picture.frames if abs(frame.time - time) < 1e-6]):
         (id,) = [id for id, cell in env.grid.live.items() if cell.region.holds(time)]
-        env.step(Expand(cell_id=id))
+        env.step(act.Expand(cell_id=id))
         assert len(env.stack) < 8
     assert media.number_in(found[0].image) == number
 
@@ -89,38 +80,38 @@ def test_no_region_is_given_out_twice(squares, offers):
 
 
 def test_actions_are_offered_only_when_valid(squares):
-    always = {Zoom, Investigate, AddToScratchpad, Finished}
+    always = {act.Zoom, act.Investigate, act.AddToScratchpad, act.Finished}
     env = started(squares)
     root = env.grid
-    assert set(env.offered) == always | {Expand, MarkPromising}
-    env.step(Expand(cell_id=43))
-    assert (env.grid.region, set(env.offered)) == (Region(403.125, 412.5, 1), always | {Backtrack})
+    assert set(env.offered) == always | {act.Expand, act.MarkPromising}
+    env.step(act.Expand(cell_id=43))
+    assert (env.grid.region, set(env.offered)) == (Region(403.125, 412.5, 1), always | {act.Backtrack})
     with pytest.raises(InputError, match="Expand is not valid now"):
-        env.step(Expand(cell_id=0))
-    assert env.step(Backtrack()).pictures == [root.picture]
-    env.step(MarkPromising(cell_ids=[1, 2, 3]))
+        env.step(act.Expand(cell_id=0))
+    assert env.step(act.Backtrack()).pictures == [root.picture]
+    env.step(act.MarkPromising(cell_ids=[1, 2, 3]))
     assert env.marked == [cell.region for cell in root.cells[1:3]]
-    env.step(Finished())
+    env.step(act.Finished())
     with pytest.raises(InputError, match="reset"):
-        env.step(Zoom(timestamp=1))
+        env.step(act.Zoom(timestamp=1))
 
 
 @pytest.mark.parametrize(("depth", "deepest"), [(0, 0), (1, 1), (9, 4), ("auto", 4), ("frame", 5)])
 def test_the_depth_limit(squares, depth, deepest):
     env = started(squares, grid=2, depth=depth)
-    while Expand in env.offered:
-        env.step(Expand(cell_id=next(id for id, cell in env.grid.live.items() if cell.expandable)))
+    while act.Expand in env.offered:
+        env.step(act.Expand(cell_id=next(id for id, cell in env.grid.live.items() if cell.expandable)))
     assert env.grid.region.depth == deepest
 
 
 def test_zoom_and_investigate_look_without_moving(squares):
     env = started(squares, Subtitles([Cue(404, 405, "There it is")]))
     assert '(403.1-412.5s) "There it is"' in env.grid.legend
-    zoomed = env.step(Zoom(timestamp="6:44.2"))
+    zoomed = env.step(act.Zoom(timestamp="6:44.2"))
     assert (zoomed.text, zoomed.pictures[0].image.size) == ('@404.0s "There it is"', (160, 96))
-    (strip,) = env.step(Zoom(timestamp=403, duration=4)).pictures
+    (strip,) = env.step(act.Zoom(timestamp=403, duration=4)).pictures
     assert [bool(colours_in(tile)) for tile in tiles(strip.image)[:5]] == [False, False, True, True, True]
-    (after,) = env.step(Investigate(timestamp=590, direction="after")).pictures
+    (after,) = env.step(act.Investigate(timestamp=590, direction="after")).pictures
     assert [frame.time for frame in after.frames] == [590 + n / 2 for n in range(20)]
     assert env.grid.region == env.root
 
@@ -129,7 +120,7 @@ def test_the_scratchpad_holds_only_confident_distinct_frames_that_were_seen(squa
     env = started(squares, Subtitles([Cue(404, 405, "There it is")]))
     with pytest.raises(InputError, match="seen no frame"):
         env.step(add(403))
-    env.step(Expand(cell_id=43))
+    env.step(act.Expand(cell_id=43))
     said = [
         env.step(add(*args)).text
         for args in [(404.1, 0.6), (404.1, 0.8), (404.5, 0.8), (404.5, 1), (408, 0.7)]
@@ -143,12 +134,12 @@ def test_the_scratchpad_holds_only_confident_distinct_frames_that_were_seen(squa
 def test_a_region_without_evidence_is_blacked_out(squares):
     env = started(squares, grid=2)
     env.reset(env.grid.cells[1].region)
-    env.step(Finished())
+    env.step(act.Finished())
     seen = env.reset()
     assert [tile.getpixel((30, 40)) == (0, 0, 0) for tile in tiles(seen.pictures[0].image)] == [0, 1, 0, 0]
     assert "#1" not in seen.text
     with pytest.raises(InputError, match="no cell 1"):
-        env.step(Expand(cell_id=1))
+        env.step(act.Expand(cell_id=1))
 
 
 @pytest.mark.parametrize(
@@ -167,4 +158,4 @@ def test_damage_is_marked_as_unreadable(tmp_path, frames):
     env = started(media.wipe(media.write(tmp_path / "damaged.mp4"), 2, 3), grid=3, frames=frames)
     assert "#3 unreadable" in env.grid.legend
     assert env.grid.cells[0].frame and env.grid.cells[-1].frame
-    assert env.step(Zoom(timestamp=2.5)).pictures == ()
+    assert env.step(act.Zoom(timestamp=2.5)).pictures == ()

@@ -1,9 +1,8 @@
 """The Master's replies."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from longlook.strategies.atlas.actions import Seconds
 
@@ -30,6 +29,7 @@ class Range(BaseModel):
 
 
 class Review(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # a count is an answer too
     reasoning: str
     answer: str | None = None
     evidence: list[Label] = []
@@ -40,18 +40,8 @@ class Review(BaseModel):
 
 
 class Decision(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
     reasoning: str
     evidence: list[Label] = []
     answer: str | None = None
     choice: int | None = None
-
-
-def narrowed(schema: Any, **allowed: Sequence[float]) -> Any:
-    """A schema whose named fields take only the listed values. A small model cannot copy them itself."""
-    if not isinstance(schema, dict):
-        return schema
-    result = {key: narrowed(value, **allowed) for key, value in schema.items()}
-    for name, field in result.get("properties", {}).items():
-        if allowed.get(name):
-            field.get("items", field)["enum"] = list(allowed[name])
-    return result

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 from longlook import events, spans
@@ -12,18 +12,19 @@ from longlook.run import Run, Verdict
 from longlook.run.answering import answer_from, looks
 from longlook.run.replies import Form, read_form
 from longlook.strategies.atlas.environment import Environment
-from longlook.strategies.atlas.forms import Decision, Plan, Probe, Range, Review, narrowed
+from longlook.strategies.atlas.forms import Decision, Plan, Probe, Range, Review
 from longlook.strategies.atlas.frontier import Frontier
-from longlook.strategies.atlas.grid import Region, joined
+from longlook.strategies.atlas.grid import Grid, Region, joined
 from longlook.strategies.atlas.memory import TILE, EvidenceSheet, Note
+from longlook.strategies.atlas.small import rank_cells
 from longlook.strategies.atlas.worker import Brief
 
 T = TypeVar("T")
 
 _prompts = Prompts(__file__)
 _LONGEST_RANGE = 60
-_REPLY_TOKENS = 1500
 _LONGEST_NOTE = 800  # characters in its line of the legend
+_FRAMES_PER_NOTE, _TOKENS_PER_NOTE = 8, 4000  # of the budget, so that most of it is left for searching
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,8 @@ class Master:
         self._settings = env.viewer.settings
         self.brief = Brief("bfs" if self._settings.mode == "bfs" else "dfs")
         self._root = self._masked = env.grid
-        self._most_notes = max(
-            1, min(env.viewer.k**2, run.frames_left // 8, run.ledger.budget.tokens // 4000)
-        )
+        affordable = min(run.frames_left // _FRAMES_PER_NOTE, run.ledger.budget.tokens // _TOKENS_PER_NOTE)
+        self._most_notes = max(1, min(3 if run.model.small else env.viewer.k**2, affordable))
 
     async def hold_back(self) -> None:
         """Whatever the search spends, the final decision can still be paid for."""
@@ -65,12 +65,12 @@ class Master:
 
     async def probe(self) -> list[Region]:
         """The open cells of the root grid that are worth a worker, best first."""
-        if not any(self._frontier.is_open(cell.region) for cell in self._root.cells):
+        if not (await self._open_cells()).live:
             return []
         most = len(self._root.cells) if self.brief.mode == "bfs" else self._settings.workers
-        request = self._request(Probe, *await self._overview(await self._evidence()), self._text("probe"))
         if self._run.model.small:
-            request = replace(request, schema=narrowed(request.schema, id=list(self._masked.live)))
+            return [self._place(id) for id in (await rank_cells(self._run, self._masked, "master"))[:most]]
+        request = self._request(Probe, *await self._overview(await self._evidence()), self._text("probe"))
         return await self._ask(
             request, Probe, lambda probe: [self._place(pick.id) for pick in probe.top[:most]]
         )
@@ -90,22 +90,18 @@ class Master:
                 noise=_named([label for label in review.erase if label not in review.evidence], notes),
             )
 
-        return await self._ask(
-            self._request(Review, *await self._overview(sheet), self._text("review")), Review, read
-        )
+        request = self._request(Review, *await self._overview(sheet), self._text("review"))
+        return await self._ask(request, Review, read)
 
     async def decide(self) -> Verdict:
         """From the evidence sheet, or from the root grid if the search found nothing."""
         sheet = await self._evidence() or self._root_as_evidence()
-        if self._run.model.small:  # it can score options against single frames, but cannot read a sheet
-            times = [note.time for note in sheet.notes.values()]
-            return await answer_from(self._run, looks(await self._run.frames_at(times, size=TILE)))
-
         found = len(self._env.memory.notes)
         if found > len(sheet.notes):
-            events.notice(
-                f"The evidence sheet holds only the strongest {len(sheet.notes)} of {found} frames."
-            )
+            events.notice(f"The answer draws on the strongest {len(sheet.notes)} of {found} frames found.")
+        if self._run.model.small:  # it makes more of single frames than of a sheet
+            times = [note.time for note in sheet.notes.values()]
+            return await answer_from(self._run, looks(await self._run.frames_at(times, size=TILE)))
         request = self._final_request(sheet)
         return await self._ask(request, Decision, lambda decision: self._verdict(decision, sheet), final=True)
 
@@ -137,11 +133,8 @@ class Master:
 
     async def _overview(self, sheet: EvidenceSheet | None) -> list[Part]:
         """How probes and analyses both begin. The root grid leads, as every question shares it."""
-        env, frontier = self._env, self._frontier
-        self._masked = await asyncio.to_thread(
-            env.viewer.masked, self._masked, lambda r: not frontier.is_open(r)
-        )
-        explored = joined(frontier.given)
+        env, grid = self._env, await self._open_cells()
+        explored = joined(self._frontier.given)
         edges = [env.root.start, *(edge for span in explored for edge in span), env.root.end]
         gaps = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if end - start > 5]
         share = spans.length(explored) / env.root.length
@@ -149,11 +142,16 @@ class Master:
             ["The evidence sheet:\n", sheet.picture, f"\n{sheet.legend}\n\n"] if sheet else []
         )
         return [
-            self._masked.picture,
-            f"\n{self._masked.legend}\n\n{self._text('task')}\n\n",
+            grid.picture,
+            f"\n{grid.legend}\n\n{self._text('task')}\n\n",
             *evidence,
             self._text("progress", explored=explored, gaps=gaps, share=share) + "\n\n",
         ]
+
+    async def _open_cells(self) -> Grid:
+        mask, is_open = self._env.viewer.masked, self._frontier.is_open
+        self._masked = await asyncio.to_thread(mask, self._masked, lambda region: not is_open(region))
+        return self._masked
 
     async def _evidence(self) -> EvidenceSheet | None:
         return await asyncio.to_thread(self._env.memory.sheet, self._most_notes)
@@ -184,10 +182,8 @@ class Master:
         return _prompts(name, run=self._run, env=self._env, brief=self.brief, **values)
 
     def _request(self, form: type[Form], *parts: Part) -> Request:
-        max_tokens = 128 if self._run.model.small else _REPLY_TOKENS
-        return Request(
-            [system(self._text("master")), user(*parts)], max_tokens, schema=form.model_json_schema()
-        )
+        messages = [system(self._text("master")), user(*parts)]
+        return Request(messages, max_tokens=1500, schema=form.model_json_schema())
 
     async def _ask(
         self, request: Request, form: type[Form], read: Callable[[Form], T], final: bool = False

@@ -18,7 +18,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 
 
 class Settings(StrategySettings):
-    SMALL: ClassVar[dict[str, Any]] = {"workers": 2, "steps": 2, "total_steps": 12, "review_every": 0}
+    SMALL: ClassVar[dict[str, Any]] = {"grid": 3, "steps": 4, "total_steps": 24, "review_every": 0}
 
     preset: Literal["sport", "lecture", "surveillance"] | None = None
     grid: int = Field(default=8, ge=2, le=16)
@@ -61,7 +61,5 @@ class Settings(StrategySettings):
 
     def budget(self, small_model: bool) -> Budget:
         """Roomy enough that the step budget is what usually ends a long search."""
-        if small_model:
-            return Budget(frames=25 * self.total_steps + 50, tokens=10_000 * self.total_steps + 20_000)
         looks = self.total_steps + 8
         return Budget(frames=looks * self.grid**2 * 3 // 2, tokens=looks * 12_000)

@@ -6,6 +6,7 @@ from longlook.run import OutOfBudget, Run
 from longlook.strategies.atlas.environment import Environment
 from longlook.strategies.atlas.frontier import Frontier
 from longlook.strategies.atlas.grid import Region
+from longlook.strategies.atlas.small import RoutineWorker
 from longlook.strategies.atlas.worker import Brief, Worker
 from longlook.times import format_time
 
@@ -18,6 +19,7 @@ class Team:
         self.failures: list[Exception] = []
         self._run, self._env, self._frontier = run, env, frontier
         self._settings = env.viewer.settings
+        self._kind = RoutineWorker if run.model.small else Worker
 
     @property
     def steps_left(self) -> int:
@@ -31,7 +33,7 @@ class Team:
         """One round. Findings are merged in the order of the claims, whoever ends first."""
         steps = min(self._settings.steps_in(brief.mode), self.steps_left)
         regions = self._frontier.claim(min(self._settings.workers, self.steps_left // steps))
-        workers = {region: Worker(self._run, self._env, brief) for region in regions}
+        workers = {region: self._kind(self._run, self._env, brief) for region in regions}
         self.rounds += 1
         await together(*(self._send(worker, region, steps) for region, worker in workers.items()))
         for region, worker in workers.items():
@@ -39,7 +41,7 @@ class Team:
 
     async def read_root(self, brief: Brief) -> None:
         """With no cell to open there is nothing to share out, so the Master collects the evidence itself."""
-        master = Worker(self._run, self._env, brief, role="master")
+        master = self._kind(self._run, self._env, brief, role="master")
         try:
             await master.explore(self._env.root, min(self._settings.steps_in("bfs"), self.steps_left))
         finally:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from longlook import events
-from longlook.models import Message, Reply, Request, Tool, system, tool_result, user
+from longlook.models import Message, Reply, Request, system, tool_result, user
 from longlook.prompts import Prompts
 from longlook.run import Run
 from longlook.run.replies import as_tool, read_action
@@ -18,7 +18,6 @@ from longlook.strategies.atlas.actions import (
     MarkPromising,
 )
 from longlook.strategies.atlas.environment import Environment, Observation
-from longlook.strategies.atlas.forms import narrowed
 from longlook.strategies.atlas.grid import Region
 from longlook.strategies.atlas.settings import Mode
 
@@ -73,18 +72,9 @@ class Worker:
         messages[-1] = replace(
             messages[-1], parts=[*messages[-1].parts, f"\n\n{_prompts('step', left=left)}"]
         )
-        tools = [self._tool(action) for action in offered]
-        request = Request(list(messages), 160 if self._run.model.small else 1500, tools=tools)
+        request = Request(list(messages), max_tokens=1500, tools=[as_tool(action) for action in offered])
         self.steps_taken += 1
         return await self._run.read(request, partial(self._read, offered), role=self._role)
-
-    def _tool(self, action: type[Action]) -> Tool:
-        tool, grid = as_tool(action), self.env.grid
-        if not self._run.model.small:
-            return tool
-        ids = [id for id, cell in grid.live.items() if cell.expandable]
-        times = [self.env.viewer.stamp(frame.position) for frame in grid.picture.frames]
-        return replace(tool, parameters=narrowed(tool.parameters, cell_id=ids, cell_ids=ids, timestamp=times))
 
     def _read(self, offered: list[type[Action]], reply: Reply) -> tuple[Message, list[Action]]:
         """The calls up to the first that leaves this grid. All are checked before any is taken."""
