@@ -74,7 +74,7 @@ def test_no_region_is_given_out_twice(squares, offers):
     frontier, claimed = Frontier(Environment(Video(squares), Settings(grid=2, cell=32)).memory), []
     for start, length, count in offers:
         frontier.add([Region(start, start + length)] * 2, first=start % 2)
-        claimed += frontier.claim(count)
+        claimed += filter(None, [frontier.claim() for _ in range(count)])
     for earlier, later in combinations(claimed, 2):
         assert not later.is_mostly_in([earlier]) or later.length < earlier.length / 2
 

@@ -27,13 +27,12 @@ class Frontier:
     def add(self, regions: Sequence[Region], *, first: bool = False) -> None:
         self._queue = [*regions, *self._queue] if first else [*self._queue, *regions]
 
-    def claim(self, count: int) -> list[Region]:
-        claimed: list[Region] = []
-        while self._queue and len(claimed) < count:
+    def claim(self) -> Region | None:
+        while self._queue:
             if self.is_open(region := self._queue.pop(0)):
                 self.given.append(region)
-                claimed.append(region)
-        return claimed
+                return region
+        return None
 
     def give_back(self, region: Region) -> None:
         """After its worker failed. It gets one more."""

@@ -19,25 +19,31 @@ class Team:
         self.failures: list[Exception] = []
         self._run, self._env, self._frontier = run, env, frontier
         self._settings = env.viewer.settings
+        self._promised = 0  # steps that running workers may yet take
         self._kind = RoutineWorker if run.model.small else Worker
 
     @property
     def steps_left(self) -> int:
-        return self._settings.total_steps - self.steps
+        return self._settings.total_steps - self.steps - self._promised
 
     @property
     def hopeless(self) -> bool:
         return not self.successes and len(self._frontier.abandoned) >= _HOPELESS
 
     async def explore(self, brief: Brief) -> None:
-        """One round. Findings are merged in the order of the claims, whoever ends first."""
+        """One round. Until there is news for the Master, a worker that is done takes the next region."""
+        memory, before = self._env.memory, self._env.memory.notes
         steps = min(self._settings.steps_in(brief.mode), self.steps_left)
-        regions = self._frontier.claim(min(self._settings.workers, self.steps_left // steps))
-        workers = {region: self._kind(self._run, self._env, brief) for region in regions}
+
+        async def work_from(region: Region | None) -> None:
+            while region:
+                await self._send(self._kind(self._run, self._env, brief), region, steps)
+                has_news = memory.notes != before or self._run.ledger.exhausted or self.hopeless
+                is_a_test = bool(brief.leading)  # of an answer, which gets one region for each worker
+                region = None if has_news or is_a_test else self._claim(steps)
+
         self.rounds += 1
-        await together(*(self._send(worker, region, steps) for region, worker in workers.items()))
-        for region, worker in workers.items():
-            self._merge(worker, region)
+        await together(*[work_from(self._claim(steps)) for _ in range(self._settings.workers)])
 
     async def read_root(self, brief: Brief) -> None:
         """With no cell to open there is nothing to share out, so the Master collects the evidence itself."""
@@ -46,6 +52,11 @@ class Team:
             await master.explore(self._env.root, min(self._settings.steps_in("bfs"), self.steps_left))
         finally:
             self._merge(master, self._env.root)
+
+    def _claim(self, steps: int) -> Region | None:
+        region = self._frontier.claim() if self.steps_left >= steps else None
+        self._promised += steps if region else 0
+        return region
 
     async def _send(self, worker: Worker, region: Region, steps: int) -> None:
         try:
@@ -59,6 +70,8 @@ class Team:
             part = f"{format_time(region.start)} to {format_time(region.end)}"
             fate = "stays unsearched" if region in self._frontier.abandoned else "is queued again"
             events.notice(f"A worker failed, so {part} {fate}. {error}")
+        self._promised -= steps
+        self._merge(worker, region)
 
     def _merge(self, worker: Worker, region: Region) -> None:
         self.steps += worker.steps_taken

@@ -67,7 +67,7 @@ class Viewer:
         return Grid(region, cells, live, self.sheet(frames, labels, self.cell_size), "\n".join(lines))
 
     def _largest_legible_grid(self) -> tuple[int, int]:
-        sample = on_screen(self.video, [0], 2 * _SMALLEST_CELL)
+        sample = on_screen(self.video, [0], self.settings.cell)
         for k in range(self.settings.grid, 1, -1):
             _, cell_size = self._fitted(sample * k**2, ["#0"] * k**2, self.settings.cell)
             if cell_size >= min(_LEGIBLE_CELL, self.settings.cell):
