@@ -13,7 +13,7 @@ from longlook.background import wait_for
 from longlook.errors import InputError
 from longlook.index import Moment, PictureIndex
 from longlook.index.clips import save_clips
-from longlook.index.subtitles import load_subtitles
+from longlook.index.subtitles import Subtitles, load_subtitles
 from longlook.models import Model, open_model
 from longlook.run import Answer, Question, Run
 from longlook.settings import load_settings
@@ -37,7 +37,7 @@ async def ask_async(
     model: str | Model | None = None,
     *,
     base_url: str | None = None,
-    subtitles: str | Path | None = None,
+    subtitles: str | Path | Subtitles | None = None,
     start: Time = 0,
     end: Time | None = None,
     max_frames: int | None = None,
@@ -54,12 +54,12 @@ async def ask_async(
     limits: dict[str, Any] = {name: limit for name, limit in given.items() if limit is not None}
     budgets = {small: replace(chosen.budget(small), **limits) for small in (False, True)}
     opened, within = await _open(video, start, end)
-    cues = None if subtitles is None else await asyncio.to_thread(load_subtitles, opened, Path(subtitles))
-    settings = None
-    if model is None or isinstance(model, str):
-        settings = load_settings(model=model, base_url=base_url)
+    if isinstance(subtitles, str | Path):
+        subtitles = await asyncio.to_thread(load_subtitles, opened, Path(subtitles))
+    settings = load_settings(model=model if isinstance(model, str | None) else model.name, base_url=base_url)
+    if isinstance(model, str | None):
         model = await asyncio.to_thread(open_model, settings)
-    run = Run(opened, asked, model, budgets[model.small], within, cues, settings)
+    run = Run(opened, asked, model, budgets[model.small], within, subtitles, settings)
     return await run.play(strategy, chosen)
 
 

@@ -60,3 +60,8 @@ def test_with_no_budget_nothing_is_sent_or_guessed(squares, search_model, strate
 def test_a_bad_strategy_lists_the_good_ones(squares, strategy, cause):
     with pytest.raises(InputError, match=cause):
         longlook.ask(squares, "Which?", strategy=strategy)
+
+
+def test_uniform_can_end_on_the_final_frame(squares):
+    answer = longlook.ask(squares, "Which?", None, "uniform:frames=2,last=true", FakeModel(lambda _: "Grey"))
+    assert answer.coverage.looked_at == [150, 599.5]

@@ -11,6 +11,8 @@ class Settings(StrategySettings):
     frames: int | None = Field(None, ge=1, le=10_000)
     """Left out, it is the frame budget."""
     size: int = Field(512, ge=32)
+    last: bool = False
+    """Show the video's final frame in place of the last cell's, for questions that end on a picture."""
 
     def budget(self, small_model: bool) -> Budget:
         return Budget(frames=self.frames or 32, tokens=1_000_000)
@@ -18,4 +20,7 @@ class Settings(StrategySettings):
 
 async def uniform(run: Run, settings: Settings) -> Verdict:
     count = min(settings.frames or run.frames_left, run.frames_left)
-    return await answer_from_spread(run, await run.sample(count, size=settings.size, how="exact"))
+    frames = await run.sample(count, size=settings.size, how="exact")
+    if settings.last and frames:
+        frames[-1:] = await run.frames_at([run.end], size=settings.size)
+    return await answer_from_spread(run, frames)
