@@ -54,7 +54,6 @@ class EndpointSettings(BaseModel):
 
 
 class Settings(EndpointSettings):
-    index_model: str = "google/siglip2-base-patch16-224"
     cache_gb: PositiveFloat = 20
 
 

@@ -31,6 +31,15 @@ def as_text(request: Request) -> Request:
     return replace(request, messages=messages, schema=schema, tools=())
 
 
+def with_prefill_asked(request: Request) -> Request:
+    """Many servers refuse a reply that was begun for them, or close it, so the beginning is asked for."""
+    if not request.prefill:
+        return request
+    *history, last = request.messages
+    asked = replace(last, parts=[*last.parts, f"\nStart your reply with: {request.prefill}"])
+    return replace(request, messages=[*history, asked], prefill="")
+
+
 def with_calls(message: Message) -> Message:
     """Read the calls out of a reply to `as_text`. A reply that holds none is returned as it is."""
     calls = [call for found in _objects(message.text) if (call := _as_call(found))]

@@ -43,7 +43,7 @@ async def answer_from(run: Run, pictures: Sequence[Picture], *, may_abstain: boo
     frames = [picture.frames[0] for picture in shown]
     return await run.read(
         request,
-        lambda reply: _verdict(run.question, frames, reply),
+        lambda reply: _verdict(run, frames, reply),
         role="answer",
         final=True,
         choices=list(run.question.options),
@@ -70,7 +70,7 @@ def _request(run: Run, pictures: Sequence[Picture], may_abstain: bool) -> Reques
     return Request([message], max_tokens=160 if small else 400 if question.options else 1200)
 
 
-def _verdict(question: Question, frames: Sequence[Frame], reply: Reply) -> Verdict:
+def _verdict(run: Run, frames: Sequence[Frame], reply: Reply) -> Verdict:
     preamble, *rest = _FIELD.split(reply.message.text)
     said = {name.lower(): value.strip() for name, value in zip(rest[::2], rest[1::2], strict=True)}
     text = said.get("answer", preamble.strip())
@@ -80,10 +80,12 @@ def _verdict(question: Question, frames: Sequence[Frame], reply: Reply) -> Verdi
         for n in dict.fromkeys(map(int, numbers))
         if 0 < n <= len(frames)
     ]
-    verdict = stated(question, text, cited or [(frame, UNCITED) for frame in frames])
+    verdict = stated(run.question, text, cited or [(frame, UNCITED) for frame in frames])
     if verdict.status == "not_found":
         return replace(verdict, text=f"{verdict.text} {said.get('seen', '')}".strip())
     if reply.ending == "cut_off" and not verdict.choice:
+        if not run.model.small:  # a small one rambles on, and would do so again
+            raise ValueError("It ended before its answer did.")
         return replace(verdict, text=f"{text} [cut off]")
     return replace(verdict, details={"scores": reply.scores} if reply.scores else {})
 

@@ -155,3 +155,15 @@ def test_calls_from_several_event_loops_share_one_bound(server):
         batches = list(pool.map(lambda model: asyncio.run(four(model)), models))
     assert [each.message.text for batch in batches for each in batch] == ["red blue"] * 8
     assert 2 <= server.most_at_once <= 3
+
+
+@every_model
+def test_think_tags_that_the_prompt_asks_for_stay_in_the_reply_and_its_history(server, name):
+    written = "<think>Red, I think.</think>\n<answer>red</answer>"
+    server.answer = lambda prompt: written
+    model, messages = model_at(server, name, check_server=False), [system("Use <think>."), user("Which?")]
+    first = reply(model, Request(messages)).message
+    reply(model, Request([*messages, first, user("Sure?")], prefill="<answer>"))
+    assert first.text == written
+    assert json.dumps(written) in json.dumps(server.prompts[-1].body)
+    assert server.prompts[-1].text.endswith("Start your reply with: <answer>")

@@ -109,7 +109,12 @@ class Client:
         # A client for each call, because its connections would belong to one event loop.
         async with http_client(self._endpoint, self._timeout) as http:
             return await model_request(
-                connect(self._endpoint, http, plain_max_tokens="max_tokens" not in self._refused),
+                connect(
+                    self._endpoint,
+                    http,
+                    plain_max_tokens="max_tokens" not in self._refused,
+                    keep_think_tags=any(m.role == "system" and "<think>" in m.text for m in request.messages),
+                ),
                 convert.to_messages(request.messages),
                 model_settings=self._settings(request),
                 model_request_parameters=convert.to_parameters(request),

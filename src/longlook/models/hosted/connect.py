@@ -5,6 +5,7 @@ from functools import cache
 
 import httpx2
 from pydantic_ai.models import Model
+from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 
 from longlook.models.hosted.endpoint import Endpoint
@@ -39,7 +40,14 @@ def http_client(endpoint: Endpoint, timeout: float) -> httpx2.AsyncClient:
     )
 
 
-def connect(endpoint: Endpoint, http: httpx2.AsyncClient, *, plain_max_tokens: bool = True) -> Model:
+def connect(
+    endpoint: Endpoint,
+    http: httpx2.AsyncClient,
+    *,
+    plain_max_tokens: bool = True,
+    keep_think_tags: bool = False,
+) -> Model:
+    """Unless `keep_think_tags`, what a reply has between <think> tags is filed as reasoning."""
     name, address, key = endpoint.model, endpoint.address, endpoint.key or _NO_KEY
     if endpoint.wire == "anthropic":
         from anthropic import AsyncAnthropic
@@ -69,17 +77,18 @@ def connect(endpoint: Endpoint, http: httpx2.AsyncClient, *, plain_max_tokens: b
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 
     client = AsyncOpenAI(api_key=key, base_url=address, http_client=http, max_retries=0)
+    tags = ModelProfile(thinking_tags=("<\0>", "</\0>")) if keep_think_tags else None
     if endpoint.wire == "openrouter":
         from pydantic_ai.models.openrouter import OpenRouterModel
         from pydantic_ai.providers.openrouter import OpenRouterProvider
 
-        return OpenRouterModel(name, provider=OpenRouterProvider(openai_client=client))
+        return OpenRouterModel(name, provider=OpenRouterProvider(openai_client=client), profile=tags)
 
     if endpoint.wire == "ollama":
         from pydantic_ai.models.ollama import OllamaModel
         from pydantic_ai.providers.ollama import OllamaProvider
 
-        return OllamaModel(name, provider=OllamaProvider(openai_client=client))
+        return OllamaModel(name, provider=OllamaProvider(openai_client=client), profile=tags)
 
     if endpoint.wire == "compatible":
         from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
@@ -92,9 +101,9 @@ def connect(endpoint: Endpoint, http: httpx2.AsyncClient, *, plain_max_tokens: b
             supports_json_schema_output=True,
         )
         provider = OpenAICompatibleProvider("compatible", openai_client=client, profile=profile)
-        return OpenAIChatModel(name, provider=provider)
+        return OpenAIChatModel(name, provider=provider, profile=tags)
 
     from pydantic_ai.providers.openai import OpenAIProvider
 
     kind = OpenAIResponsesModel if endpoint.wire == "responses" else OpenAIChatModel
-    return kind(name, provider=OpenAIProvider(openai_client=client))
+    return kind(name, provider=OpenAIProvider(openai_client=client), profile=tags)

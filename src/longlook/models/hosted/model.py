@@ -16,7 +16,7 @@ from longlook.models.hosted.throttle import Throttle
 from longlook.models.hosted.watch import Watch
 from longlook.models.messages import Reply, Request, Spend
 from longlook.models.model import ModelError, PassingError
-from longlook.models.textual import with_calls
+from longlook.models.textual import with_calls, with_prefill_asked
 from longlook.settings import Settings
 
 _LEAST_OUTPUT = 16
@@ -78,7 +78,7 @@ class HostedModel:
         return reply
 
     def _plan(self, request: Request) -> _Plan:
-        fitted, changes = fit(request, self.limits)
+        fitted, changes = fit(with_prefill_asked(request), self.limits)
         probe = self._watch.possible_probe(fitted) if self._watch else None
         return _Plan(fitted, probe, self._reasoning_tokens, changes)
 
