@@ -47,6 +47,19 @@ def test_colours_come_back_as_they_went_in(tmp_path, scale, matrix, stated, leve
     assert patch_in(Video(path).frame_at(0, size).image) == pytest.approx(PATCH, abs=4)
 
 
+@pytest.mark.parametrize("times", [[3.0], [3.0, 5.0]])
+def test_a_frame_does_not_depend_on_which_part_of_a_joined_file_was_read_before(tmp_path, times):
+    parts = [tagged(), tagged(), tagged(), tagged(colorspace=9, color_range=ColorRange.JPEG)]
+    pieces = [write(tmp_path / f"{n}.ts", numbers=range(50), prepare=tags) for n, tags in enumerate(parts)]
+    joined = tmp_path / "joined.ts"
+    joined.write_bytes(b"".join(piece.read_bytes() for piece in pieces))
+    video = Video(joined)
+    video.frames_at([6.5, 7.5][: len(times)])
+    assert [frame.image for frame in video.frames_at(times)] == [
+        f.image for f in Video(joined).frames_at(times)
+    ]
+
+
 # Black, 18% grey, diffuse white and BT.709 green at that white, as ITU-R BT.2408 and BT.2087 give them.
 @pytest.mark.parametrize(
     ("transfer", "signal"),

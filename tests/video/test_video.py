@@ -162,6 +162,16 @@ def test_the_wall_clock_is_the_stated_start_plus_the_time(tmp_path, stated, cloc
     assert Video(path).frame_at(2.01).clock == clock
 
 
+def test_android_states_when_the_recording_ended(tmp_path):
+    tags = {"creation_time": "2024-05-01T10:00:06Z", "com.android.version": "14"}
+    path = write(
+        tmp_path / "a.mp4",
+        muxing={"movflags": "use_metadata_tags"},
+        prepare=lambda stream: stream.container.metadata.update(tags),
+    )
+    assert Video(path).frame_at(0).clock == datetime(2024, 5, 1, 10, tzinfo=UTC)
+
+
 @pytest.mark.parametrize(
     ("ask", "message"),
     [

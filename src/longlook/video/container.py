@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import av
@@ -81,12 +81,14 @@ def main_sound(container: InputContainer) -> av.AudioStream | None:
     return max(streams, key=lambda stream: Disposition.default in stream.disposition, default=None)
 
 
-def stated_start(container: InputContainer) -> datetime | None:
+def stated_start(container: InputContainer, duration: float) -> datetime | None:
     """The wall time at which the recording says that it began."""
     tags = {name.lower(): value for name, value in container.metadata.items()}
     for name in ("com.apple.quicktime.creationdate", "creation_time"):  # Apple's has the local zone
         with suppress(KeyError, ValueError):
             start = datetime.fromisoformat(tags[name])
             if 1971 < start.year < 3000:  # a clock that was never set starts in 1904 or 1970
+                if "com.android.version" in tags:  # Android writes the time at which it stopped
+                    start -= timedelta(seconds=duration)
                 return start if start.tzinfo else start.replace(tzinfo=UTC)
     return None

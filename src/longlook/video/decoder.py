@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
 import av
@@ -43,22 +43,30 @@ class Decoder:
     _ahead: list[_Output]
     """Frames that came out before they were wanted."""
 
-    def __init__(self, demuxer: Demuxer, first: Packet, threads: int) -> None:
-        stated = demuxer.picture.codec_context
-        aspect = demuxer.picture.sample_aspect_ratio
-        self._container_aspect = aspect if aspect != stated.sample_aspect_ratio else None
-        self._has_fields = stated.field_order not in _PROGRESSIVE
+    def __init__(
+        self, demuxer: Callable[[], AbstractContextManager[Demuxer]], first: Packet, threads: int
+    ) -> None:
+        self._demuxer, self._first, self._threads = demuxer, first, threads
         self._scaler = VideoReformatter()
-        self._codec = demuxer.new_codec()
-        self._codec.thread_count = threads
+        self._open()
+        self._restart(math.nan)
+
+    def _open(self) -> None:
+        with self._demuxer() as demuxer:
+            stated = demuxer.picture.codec_context
+            aspect = demuxer.picture.sample_aspect_ratio
+            self._container_aspect = aspect if aspect != stated.sample_aspect_ratio else None
+            self._has_fields = stated.field_order not in _PROGRESSIVE
+            self._codec = demuxer.new_codec()
+        self._codec.thread_count = self._threads
         self._codec.thread_type = "AUTO"
         # Only the first packet names the encoder, whose quirks the decoder must know, or holds the palette.
         with suppress(av.FFmpegError):
             self._codec.open()
             self._codec.skip_frame = "ALL"
-            self._codec.decode(first.data)
+            self._codec.decode(self._first.data)
             self._codec.decode(None)
-        self._restart(math.nan)
+        self._first_colours = _colours(self._codec)
 
     def close(self) -> None:
         del self._codec
@@ -145,6 +153,9 @@ class Decoder:
                     yield number, frame
 
     def _restart(self, key_time: float) -> None:
+        # In joined recordings, a part that states no colours would keep those of whichever was decoded last.
+        if _colours(self._codec) != self._first_colours:
+            self._open()
         self._codec.flush_buffers()
         self._key_time, self._fed, self._drained = key_time, 0, False
         # H.264 can start without a whole picture, and holds its frames back until they are right.
@@ -183,6 +194,10 @@ class Decoder:
     def _picture(self, frame: av.VideoFrame, size: int | None) -> Image:
         aspect = self._container_aspect or self._codec.sample_aspect_ratio
         return to_picture(frame, aspect, size, self._scaler)
+
+
+def _colours(codec: av.VideoCodecContext) -> tuple[int, int, int]:
+    return codec.colorspace, codec.color_range, codec.color_trc
 
 
 def _spread(run: list[Packet], broken: set[int]) -> dict[int, Damage]:

@@ -52,7 +52,7 @@ class VideoFile:
             self.fps = float(demuxer.picture.average_rate or 1 / demuxer.frame_seconds)
             self.reader = Reader(owner, demuxer, opening[0], layout)
             self._coded_size = (demuxer.picture.width, demuxer.picture.height)
-            self._start = stated_start(demuxer.container)
+            self._start = stated_start(demuxer.container, self.duration)
             if stated > self.duration + 1.5 and not demuxer.times_may_jump:
                 events.notice(
                     f"{path.name} claims to last {format_time(stated)} but ends at "

@@ -170,11 +170,7 @@ class Reader:
             yield demuxer
 
     def _decoder(self, threads: int) -> AbstractContextManager[Decoder]:
-        def make() -> Decoder:
-            with self._demuxer() as demuxer:
-                return Decoder(demuxer, self._first, threads)
-
-        return _decoders.borrow(self._owner, make, threads)
+        return _decoders.borrow(self._owner, lambda: Decoder(self._demuxer, self._first, threads), threads)
 
 
 def _ever_earlier(entry: int) -> Iterator[int]:
