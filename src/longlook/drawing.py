@@ -12,13 +12,15 @@ from longlook.times import format_time
 
 WIDTH, HEIGHT = 640, 360
 Canvas = ImageDraw.ImageDraw
+Shape = Callable[[Canvas, float, str], None]
+"""Draws a thing around an x, in a colour."""
 
 
 @dataclass(frozen=True)
 class Visit:
     """A shape that drifts across the picture from `start` for `seconds`."""
 
-    shape: Callable[[Canvas, float, str], None]
+    shape: Shape
     colour: str
     start: float
     seconds: float
@@ -88,3 +90,26 @@ def bus(canvas: Canvas, x: float, colour: str) -> None:
         canvas.rounded_rectangle((x + left, 238, x + left + 34, 272), 4, "#dff1fb", "black")
     for wheel in (x - 82, x + 82):
         canvas.circle((wheel, 318), 19, "#aaaaaa", "black", 10)
+
+
+def numbered_bus(canvas: Canvas, x: float, colour: str, code: str) -> None:
+    """Its code is small print: a frame shrunk to half its size no longer shows it."""
+    bus(canvas, x, colour)
+    canvas.rectangle((x - 22, 285, x + 22, 299), "white")
+    canvas.text((x, 292), code, "black", ImageFont.load_default(11), anchor="mm")
+
+
+def aeroplane(canvas: Canvas, x: float, colour: str) -> None:
+    canvas.polygon([(x + 22, 68), (x - 8, 68), (x - 42, 28), (x - 26, 28)], colour, "black")
+    canvas.polygon([(x - 68, 68), (x - 98, 76), (x - 112, 34), (x - 96, 34)], colour, "black")
+    canvas.ellipse((x - 105, 58, x + 105, 94), colour, "black", 2)
+    canvas.polygon([(x + 28, 82), (x - 10, 82), (x - 52, 134), (x - 32, 134)], colour, "black")
+    for window in range(-55, 80, 16):
+        canvas.circle((x + window, 72), 3, "#dff1fb", "black")
+
+
+def parcel(canvas: Canvas, x: float, colour: str) -> None:
+    """It stays where it is, and fills 1% of the picture."""
+    canvas.rectangle((292, 254, 348, 294), colour, "black", 2)
+    canvas.line((320, 256, 320, 292), "#efe3c2", 6)
+    canvas.rectangle((298, 276, 312, 287), "white")

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from longlook.cli import ask, demo, doctor, frames, search
+from longlook.cli import ask, demo, doctor, evaluate, frames, search
 from longlook.cli.display import showing_events
 from longlook.errors import LonglookError
 
@@ -29,6 +29,8 @@ for command in (
     doctor.doctor,
 ):
     app.command()(command)
+app.command("eval")(evaluate.evaluate)
+app.add_typer(evaluate.questions, name="questions")
 
 
 def main() -> None:

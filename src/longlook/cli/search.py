@@ -20,6 +20,9 @@ Coarse = Annotated[
     bool, typer.Option("--coarse", help="Index a frame every 6 s only. Brief events are missed.")
 ]
 Seconds = Annotated[float | None, typer.Option(help="Index for this long at most. Progress is kept.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Ray cluster: auto or HOST:PORT.")
+]
 
 
 def find(
@@ -62,8 +65,18 @@ def find(
 
 
 def index(
-    source: Source, start: Start = "0", end: End = None, coarse: Coarse = False, max_seconds: Seconds = None
+    source: Source,
+    start: Start = "0",
+    end: End = None,
+    coarse: Coarse = False,
+    max_seconds: Seconds = None,
+    ray: Ray = None,
 ) -> None:
     """Build the picture index now, so that `ask` and `find` need not wait for it."""
-    covered = longlook.build_index(source, start=start, end=end, coarse=coarse, max_seconds=max_seconds)
+    if ray is None:
+        covered = longlook.build_index(source, start=start, end=end, coarse=coarse, max_seconds=max_seconds)
+    else:
+        from longlook.evaluation.indexing import build_index_on
+
+        covered = build_index_on(ray, source, start=start, end=end, coarse=coarse, max_seconds=max_seconds)
     typer.echo(f"{format_time(spans.length(covered), 0)} can be searched.")

@@ -1,0 +1,82 @@
+"""`evaluate`. It checks all that it can before any model loads."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from longlook.background import wait_for
+from longlook.errors import InputError, LonglookError
+from longlook.evaluation.benchmarks import benchmark_named
+from longlook.evaluation.examiner import FIND, Setup
+from longlook.evaluation.item import Item
+from longlook.evaluation.report import write_report
+from longlook.evaluation.runner import run_all
+from longlook.evaluation.store import open_store
+from longlook.evaluation.summary import Summary
+from longlook.models import Model, settings_for
+from longlook.settings import Settings, load_settings
+from longlook.strategies import load_strategy
+
+BASELINES = ("uniform", "blind", "captions")
+
+
+def evaluate(
+    questions: Sequence[Item],
+    out: str | Path,
+    strategies: Sequence[str] = (),
+    model: str | Model | None = None,
+    *,
+    base_url: str | None = None,
+    judge: str | Model | None = None,
+    benchmark: str | None = None,
+    baselines: bool = False,
+    subtitles: bool = True,
+    concurrency: int | None = None,
+    ray: str | None = None,
+    max_frames: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
+    max_seconds: float | None = None,
+) -> Summary:
+    """Put every question to every strategy, going on from what `out` holds. Limits are for each question."""
+    if not questions or len({item.id for item in questions}) < len(questions):
+        raise InputError("Give at least one question, and each its own id.")
+    if concurrency is not None and not 1 <= concurrency <= 1024:
+        raise InputError(f"--concurrency cannot be {concurrency}. Give a number from 1 to 1024.")
+    queries = all(item.answer is None and item.spans for item in questions)
+    chosen = strategies or ([FIND] if queries else ["scout", "uniform"])
+    names = list(dict.fromkeys([*chosen, *BASELINES * baselines]))
+    asking = [load_strategy(name) for name in names if name != FIND]
+    limits: dict[str, Any] = {
+        "frames": max_frames,
+        "tokens": max_tokens,
+        "cost": max_cost,
+        "seconds": max_seconds,
+    }
+    for strategy in asking:
+        replace(
+            strategy.budget(False), **{name: limit for name, limit in limits.items() if limit is not None}
+        )
+    answering = load_settings(model=model, base_url=base_url) if isinstance(model, str | None) else model
+    beside = answering if isinstance(answering, Settings) else None
+    setup = Setup(
+        answering if asking else None,
+        settings_for(judge, beside) if isinstance(judge, str) else judge,
+        {f"max_{name}": limit for name, limit in limits.items()},
+        subtitles,
+    )
+    rules = benchmark_named(benchmark) if benchmark else None
+
+    async def work() -> Summary:
+        with open_store(Path(out)) as store:
+            ready = await run_all(questions, names, setup, store, concurrency, ray)
+            summary = await asyncio.to_thread(write_report, store, questions, names, rules, ready.model)
+        if all(figures["failed"] == figures["questions"] for figures in summary.values()):
+            raise LonglookError(
+                f"No question could be asked. {store.folder / 'results.csv'} says why for each."
+            )
+        return summary
+
+    return wait_for(work())

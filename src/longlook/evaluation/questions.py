@@ -1,0 +1,142 @@
+"""longlook's own question files: JSON Lines, or the same columns in a spreadsheet."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from longlook.cache import replacing
+from longlook.errors import InputError
+from longlook.evaluation.item import Item, reading
+from longlook.evaluation.records import Row, csv_rows, json_rows, key
+from longlook.run import Question
+from longlook.spans import Span
+from longlook.text import read_text
+from longlook.times import parse_time
+
+_OPTION_COLUMN = re.compile(r"(?:option|choice) ?([a-z]|\d+)|([a-z])")
+_URL = re.compile(r"https?://", re.IGNORECASE)
+_CURE = "Give video, question and answer, or name the file's --benchmark."
+
+
+def read_questions(path: Path, videos: Path) -> Iterator[tuple[str, Item]]:
+    is_table = path.suffix.lower() in (".csv", ".tsv", ".txt")
+    rows = csv_rows(path, {"question", "query"}) if is_table else json_rows(path)
+    for number, (place, row) in enumerate(rows, 1):
+        with reading(place, _CURE):
+            given = {key(name): value for name, value in row.items() if value not in (None, "", [])}
+            yield place, _item({"id": number} | given, videos)
+
+
+def write_questions(items: Iterable[Item], path: Path) -> Path:
+    """An existing file may only be added to, since it could be the user's own."""
+    lines = [json.dumps(_row(item, path.parent)) for item in items]
+    if path.exists() and not set(read_text(path).splitlines()) <= set(lines):
+        raise InputError(f"{path} holds other questions, which would be lost. Give another --out.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as partial:
+        partial.write_text("".join(f"{line}\n" for line in lines))
+    return path
+
+
+def parse_spans(value: Any) -> list[Span]:
+    """From `[75, 80]`, a list of those, or `1:15-1:20` with `;` between several."""
+    if isinstance(value, str):
+        is_json = value.lstrip().startswith("[")
+        value = json.loads(value) if is_json else [re.split(r"[-–]| to ", part) for part in value.split(";")]
+    pairs = value if isinstance(value, list) and all(isinstance(pair, list) for pair in value) else [value]
+    if not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+        raise InputError(f"The span {value!r} is not a start and an end. Write [75, 80] or 1:15-1:20.")
+    spans = [(_time(start), _time(end)) for start, end in pairs]
+    if any(end < start for start, end in spans):
+        raise InputError(f"The span {value!r} ends before it starts. Swap the two times.")
+    return spans
+
+
+def _row(item: Item, folder: Path) -> Row:
+    def relative(file: str | Path) -> str:
+        return Path(os.path.relpath(file, folder)).as_posix()
+
+    categories = [name for names in item.groups.values() for name in names]
+    row = {
+        "id": item.id,
+        "video": relative(item.video),
+        "query" if item.answer is None else "question": item.question,
+        "options": item.options,
+        "answer": item.answer,
+        "span": item.spans[0] if len(item.spans) == 1 else item.spans,
+        "subtitles": item.subtitles and relative(item.subtitles),
+        "category": categories[0] if len(categories) == 1 else categories,
+    }
+    return {name: value for name, value in row.items() if value}
+
+
+def _item(row: Row, videos: Path) -> Item:
+    question = Question(_text(row["query"] if "query" in row else row["question"]), _options(row))
+    span = [row["start"], row["end"]] if row.keys() & {"start", "end"} else row.get("span", [])
+    if "query" in row and not span:
+        raise InputError("A query has no span to be scored against. Add one.")
+    video, category = _text(row["video"]), row.get("category", [])
+    categories = [_text(name) for name in (category if isinstance(category, list) else [category])]
+    return Item(
+        id=_text(row["id"]),
+        video=video if _URL.match(video) else str(_under(videos, video)),
+        question=question.text,
+        options=list(question.options.values()),
+        answer=None if "query" in row else _answer(question, _text(row["answer"])),
+        spans=parse_spans(span),
+        groups={"category": categories} if categories else {},
+        subtitles=_under(videos, _text(row["subtitles"])) if "subtitles" in row else None,
+    )
+
+
+def _options(row: Row) -> Sequence[str]:
+    listed = row.get("options", row.get("choices"))
+    if isinstance(listed, str):
+        listed = (
+            json.loads(listed)
+            if listed.startswith("[")
+            else re.split(r"\n" if "\n" in listed else r"\|", listed)
+        )
+    if isinstance(listed, dict):
+        row, listed = {key(letter): option for letter, option in listed.items()}, None
+    if listed is not None:
+        return [_text(option) for option in listed]
+    labels = ((match[1] or match[2], row[name]) for name in row if (match := _OPTION_COLUMN.fullmatch(name)))
+    ranked = {int(label) if label.isdecimal() else ord(label) - ord("a") + 1: text for label, text in labels}
+    first = 0 if 0 in ranked else 1
+    if sorted(ranked) != list(range(first, first + len(ranked))):
+        raise InputError("An option is empty but a later one is not. Fill it, or move the later ones up.")
+    return [_text(ranked[rank]) for rank in sorted(ranked)]
+
+
+def _answer(question: Question, answer: str) -> str:
+    if not question.options:
+        return answer
+    exact = (letter for letter, option in question.options.items() if option == answer)
+    letter = answer if answer in question.options else next(exact, None) or question.read_choice(answer)
+    if not letter:
+        raise InputError(
+            f"The answer {answer!r} is none of the options. Give one's text, or its letter: "
+            f"{', '.join(question.options)}."
+        )
+    return letter
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | dict) or not (text := "" if value is None else str(value).strip()):
+        raise InputError(f"{json.dumps(value)[:60]} stands where text should. Write it as one string.")
+    return text
+
+
+def _time(value: Any) -> float:
+    """A decimal comma is read as one, unless it could as well mark thousands."""
+    return parse_time(re.sub(r"^(\s*\d+),(?!\d{3}\s*$)", r"\1.", str(value)))
+
+
+def _under(folder: Path, name: str) -> Path:
+    """A file written on Windows has backslashes, which are ordinary characters elsewhere."""
+    path = folder / name
+    return path if "\\" not in name or path.exists() else folder / name.replace("\\", "/")

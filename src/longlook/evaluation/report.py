@@ -1,0 +1,82 @@
+"""The files that a run leaves beside its results."""
+
+import csv
+import hashlib
+import io
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from longlook.cache import replacing
+from longlook.evaluation import table
+from longlook.evaluation.benchmarks import Benchmark
+from longlook.evaluation.item import Item
+from longlook.evaluation.plot import save_plot
+from longlook.evaluation.result import Marked
+from longlook.evaluation.store import FORMAT, Store
+from longlook.evaluation.summary import Summary, summarise
+
+
+def write_report(
+    store: Store,
+    items: Sequence[Item],
+    strategies: Sequence[str],
+    benchmark: Benchmark | None,
+    model: str | None,
+) -> Summary:
+    latest = {(result.id, result.strategy): result for result in store.results()}
+    marked = {name: [(item, latest[item.id, name]) for item in items] for name in strategies}
+    summary: Summary = {}
+    for name, own in marked.items():
+        rivals = {other: theirs for other, theirs in marked.items() if other != name}
+        summary[name] = {"format": FORMAT, "model": model, **summarise(own, rivals)}
+        if benchmark:
+            summary[name] |= benchmark.figures(own, marked.get("blind", []))
+            _write(
+                store.folder / f"submission-{_slug(name)}.json",
+                json.dumps(benchmark.submission(own), indent=1),
+            )
+    _write(store.folder / "summary.json", json.dumps(summary, indent=1))
+    _write(store.folder / "summary.md", "\n\n".join([table.overview(summary), *table.categories(summary)]))
+    _write(store.folder / "results.csv", _spreadsheet(marked))
+    save_plot(summary, store.folder / "summary.png")
+    return summary
+
+
+def _spreadsheet(marked: Mapping[str, Marked]) -> str:
+    text = io.StringIO("\ufeff")  # without the mark, Excel misreads UTF-8
+    text.seek(1)
+    rows = [
+        {
+            "id": item.id,
+            "strategy": result.strategy,
+            "question": item.question,
+            "reference": item.answer,
+            **result.model_dump(include={"status", "text", "choice", "correct", "seconds", "trace"}),
+            **result.paid.model_dump(),
+        }
+        for own in marked.values()
+        for item, result in own
+    ]
+    csv.writer(text).writerows([rows[0], *(map(_never_a_formula, row.values()) for row in rows)])
+    return text.getvalue().rstrip()
+
+
+def _never_a_formula(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _slug(strategy: str) -> str:
+    """A file name that no other spelling shares."""
+    name = re.sub(r"[^\w=,.]", "-", strategy)[:100]
+    return (
+        name
+        if name == strategy.replace(":", "-", 1)
+        else f"{name}-{hashlib.sha256(strategy.encode()).hexdigest()[:8]}"
+    )
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(f"{text}\n", encoding="utf-8", errors="backslashreplace", newline="")
