@@ -52,7 +52,7 @@ def counts_flashes(parts):
     lit = [next(run)[0] for red, run in groupby((clips or [glance])[-1], lambda f: "red" in f[1]) if red]
     cards = [time for time, colours in glance if "blue" in colours]
     if not lit and len(clips) < len(cards) and "no zooms left" not in parts[-1]:
-        start = cards[len(clips)] // 2 * 2
+        start = int(cards[len(clips)]) // 2 * 2
         return zoom(start, start + 2, 8, "That clip shows no flash." if clips else "A card is up.")
     thought = f"It flashes {len(lit)} times.\nEvidence: " + ", ".join(f"{time:.2f}s" for time in lit)
     return f"<think>{thought}</think><answer>{'ABCDE'[len(lit)]}</answer>"

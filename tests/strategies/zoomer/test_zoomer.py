@@ -6,6 +6,7 @@ import pytest
 
 import longlook
 from longlook.errors import InputError
+from longlook.models import Message, Reply, Spend
 from tests.fakes import FakeModel, colours_in, names_the_colour
 from tests.models.hosted.server import Server
 from tests.strategies.zoomer.players import (
@@ -61,8 +62,8 @@ def test_over_http_a_model_that_runs_on_past_its_zoom_is_cut_there(flashes, name
 
     with Server(runs_on) as server:
         answer, _ = ask(flashes, model=name, base_url=server.url)
-    assert answer.text == "3"
-    assert "invented" not in server.prompts[-1].text
+    assert (answer.text, len(answer.evidence)) == ("3", 3)
+    assert zoom(20, 22, 8, "A card is up.") in server.prompts[-1].parts
     assert not any("stop" in prompt.body for prompt in server.prompts)
 
 
@@ -95,6 +96,11 @@ def test_a_model_that_never_stops_zooming_is_made_to_answer(flashes, forced):
     assert (answer.usage.model_calls, answer.usage.frames) == (6, 128)
     assert model.requests[-1].prefill == "<answer>"
     assert all(100 <= evidence.time < 102 for evidence in answer.evidence)
+
+
+def test_a_forced_answer_that_is_cut_off_is_not_taken(flashes):
+    cut = Reply(Message("assistant", ["<answer>Well, it"]), Spend(), "cut_off")
+    assert ask(flashes, saying("Hm.", cut, "Answer: three"), options=None)[0].text == "three"
 
 
 def test_no_option_is_guessed(flashes):

@@ -94,6 +94,8 @@ class Reasoner:
 
         def read(reply: Reply) -> Verdict:
             calls, text = reply.message.calls, reply.message.text
+            if not calls and reply.ending == "cut_off":
+                raise ValueError("Call finish.")
             return self.conclude(read_action([Finish], calls[0]) if calls else Finish(answer=text))
 
         return await self.run.read(self._closing(), read, role="answer", final=True, model=self.model)

@@ -51,7 +51,9 @@ async def _force(run: Run, episode: Episode) -> Verdict | None:
     if not await run.can_afford(request, final=True):
         return None
     reply = await run.call(request, role="answer", final=True)
-    return _verdict(run, episode, wire.read_forced(reply.message.text))
+    return _verdict(
+        run, episode, wire.read_forced(reply.message.text) if reply.ending == "finished" else None
+    )
 
 
 def _verdict(run: Run, episode: Episode, answer: str | None) -> Verdict | None:
