@@ -18,7 +18,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 
 
 class Settings(StrategySettings):
-    SMALL: ClassVar[dict[str, Any]] = {"grid": 3, "steps": 4, "total_steps": 24, "review_every": 0}
+    SMALL: ClassVar[dict[str, Any]] = {"grid": 3, "steps": 4, "total_steps": 12, "review_every": 0}
 
     preset: Literal["sport", "lecture", "surveillance"] | None = None
     grid: int = Field(default=8, ge=2, le=16)
