@@ -60,6 +60,7 @@ def test_a_sheet_as_people_keep_it(tmp_path):
         ({"span": [9, 3]}, "ends before it starts"),
         ({"span": 4}, "not a start and an end"),
         ({"span": [1, "soon"]}, "not a time"),
+        ({"span": [1, "1,200"]}, "not a time"),
         ({"id": "first"}, "used twice"),
     ],
 )

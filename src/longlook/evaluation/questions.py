@@ -17,6 +17,7 @@ from longlook.text import read_text
 from longlook.times import parse_time
 
 _OPTION_COLUMN = re.compile(r"(?:option|choice) ?([a-z]|\d+)|([a-z])")
+_NUMBER = re.compile(r"\d+(\.\d+|,(?!\d{3}$)\d+)?([eE][+-]?\d+)?")
 _URL = re.compile(r"https?://", re.IGNORECASE)
 _CURE = "Give video, question and answer, or name the file's --benchmark."
 
@@ -133,7 +134,9 @@ def _text(value: Any) -> str:
 
 def _time(value: Any) -> float:
     """A decimal comma is read as one, unless it could as well mark thousands."""
-    return parse_time(re.sub(r"^(\s*\d+),(?!\d{3}\s*$)", r"\1.", str(value)))
+    text = str(value).strip()
+    number = _NUMBER.fullmatch(text)
+    return parse_time(float(text.replace(",", ".")) if number else text)
 
 
 def _under(folder: Path, name: str) -> Path:
