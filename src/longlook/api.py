@@ -84,7 +84,7 @@ async def find_async(
         raise InputError(f"--top cannot be {top}. Give a number from 1 to 10000.")
     opened, within = await _open(video, start, end)
     index = await _built(opened, within, coarse, max_seconds)
-    moments = await index.search([description], top)
+    moments = await index.search(description, top)
     if moments and moments[0].weak:
         events.notice("Even the best match is weak, so this may not be in the video. Try other words.")
     return (

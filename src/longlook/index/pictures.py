@@ -3,7 +3,6 @@
 import asyncio
 import math
 import time
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
 from longlook import cache, events, spans
@@ -60,6 +59,6 @@ class PictureIndex:
             for start, end in part.covered()
         )
 
-    async def search(self, queries: Sequence[str], top: int, *, refine: bool = True) -> list[Moment]:
-        """Distinct moments that match any description, best first. `refine` embeds close rivals exactly."""
-        return await search(self._video, self._parts, self._model, queries, top, refine)
+    async def search(self, query: str, top: int, *, refine: bool = True) -> list[Moment]:
+        """Distinct moments that match a description, best first. `refine` embeds close rivals exactly."""
+        return await search(self._video, self._parts, self._model, query, top, refine)

@@ -1,4 +1,4 @@
-"""Ranking an index's moments against descriptions."""
+"""Ranking an index's moments against a description."""
 
 import asyncio
 import heapq
@@ -37,19 +37,19 @@ class _Match:
 
 
 async def search(
-    video: Video, parts: Sequence[Part], model: "Siglip", queries: Sequence[str], top: int, refine: bool
+    video: Video, parts: Sequence[Part], model: "Siglip", query: str, top: int, refine: bool
 ) -> list[Moment]:
-    vectors, wanted = await model.embed_texts(queries), max(top, _CONTENDERS)
-    found = (match for part in parts for match in islice(_matches(part, vectors), wanted))
+    (vector,), wanted = await model.embed_texts([query]), max(top, _CONTENDERS)
+    found = (match for part in parts for match in islice(_matches(part, vector), wanted))
     matches = await asyncio.to_thread(heapq.nlargest, wanted, found, lambda match: match.similarity)
     close = [match for match in matches[:_CONTENDERS] if match.similarity > matches[0].similarity - _DOUBT]
     if refine and len(close) > 1:
-        await _rescore(video, [match for match in close if not match.by_detail], model, vectors)
+        await _rescore(video, [match for match in close if not match.by_detail], model, vector)
     matches.sort(key=lambda match: -match.similarity)
     return [_moment(match, model.probability(match.similarity)) for match in matches[:top]]
 
 
-def _matches(part: Part, queries: NDArray[np.float32]) -> Iterator[_Match]:
+def _matches(part: Part, query: NDArray[np.float32]) -> Iterator[_Match]:
     timeline, covered = part.store.timeline(), part.covered()
     if timeline is None or not covered:
         return
@@ -63,7 +63,7 @@ def _matches(part: Part, queries: NDArray[np.float32]) -> Iterator[_Match]:
     timeline = replace(
         timeline, times=timeline.times[inside].clip(part.start), pictures=timeline.pictures[inside]
     )
-    whole, detail = (timeline.vectors @ queries.T).max(axis=2)[timeline.pictures].T
+    whole, detail = (timeline.vectors @ query)[timeline.pictures].T
     similarity = np.maximum(whole, detail)
     for peak in peaks(timeline, similarity, ends[inside]):
         frames = {float(timeline.times[mark]): float(similarity[mark]) for mark in peak.best}
@@ -72,7 +72,7 @@ def _matches(part: Part, queries: NDArray[np.float32]) -> Iterator[_Match]:
 
 
 async def _rescore(
-    video: Video, matches: Sequence[_Match], model: "Siglip", queries: NDArray[np.float32]
+    video: Video, matches: Sequence[_Match], model: "Siglip", query: NDArray[np.float32]
 ) -> None:
     """Settle a close race with the stock model."""
     for match in matches:
@@ -80,7 +80,7 @@ async def _rescore(
             video.frames_at, [match.file.offset + time for time in match.frames], SIZE
         )
         vectors = await model.embed_pictures([frame.image for frame in frames], exact=True)
-        match.frames = dict(zip(match.frames, (vectors @ queries.T).max(axis=1).tolist(), strict=True))
+        match.frames = dict(zip(match.frames, (vectors @ query).tolist(), strict=True))
 
 
 def _moment(match: _Match, score: float) -> Moment:

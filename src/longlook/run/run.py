@@ -73,15 +73,15 @@ class Run:
     async def frames_at(self, positions: Sequence[float], *, size: int) -> list[Frame]:
         return await asyncio.to_thread(self.video.frames_at, positions, self._seen(size))
 
-    async def search(self, queries: Sequence[str], top: int) -> list[Moment]:
-        """The moments that best match any description. The index is built first, as far as time allows."""
+    async def search(self, query: str, top: int) -> list[Moment]:
+        """The moments that best match a description. The index is built first, as far as time allows."""
         index = await PictureIndex.open(self.video, self.start, self.end)
         if not await index.build(seconds=_INDEXING * self.ledger.seconds_left()):
             self.ledger.refuse("seconds")
-        moments = await index.search(queries, top, refine=False)  # the model will check them
+        moments = await index.search(query, top, refine=False)  # the model will check them
         self._searched = index.covered()
         found = [{"position": moment.position, "score": moment.score} for moment in moments]
-        events.emit("search", queries=list(queries), moments=found)
+        events.emit("search", query=query, moments=found)
         return moments
 
     async def subtitles(self) -> Subtitles:

@@ -35,25 +35,31 @@ class Settings(StrategySettings):
 
 async def scout(run: Run, settings: Settings) -> Verdict:
     length = run.end - run.start
-    moments = await _search(run, settings) if length > settings.short and run.frames_left else []
-    if not moments:
+    leads, runners_up = (
+        await _search(run, settings) if length > settings.short and run.frames_left else ([], [])
+    )
+    if not leads:
         frames = await _across(run, settings, min(32, math.ceil(length) + 3))
         return await answer_from_spread(run, frames, may_abstain=True)
-    return await (_check_then_answer if run.model.small else _answer_or_widen)(run, settings, moments)
+    if run.model.small:
+        return await _check_then_answer(run, settings, [*leads, *runners_up])
+    return await _answer_or_widen(run, settings, leads[: run.frames_left], runners_up)
 
 
-async def _search(run: Run, settings: Settings) -> list[Moment]:
-    """Every description's best moment, then every second best, and so on."""
+async def _search(run: Run, settings: Settings) -> tuple[list[Moment], list[Moment]]:
+    """The leads, which are each description's best moment and its next few unless weak, then the rest."""
     if not embedded.is_installed():
         events.notice("Without the `local` extra there is no search, so only a spread of frames is seen.")
-        return []
+        return [], []
     try:
-        ranked = [await run.search([text], 2 * settings.moments) for text in await descriptions(run)]
+        ranked = [await run.search(text, 2 * settings.moments) for text in await descriptions(run)]
     except OutOfBudget:
-        return []
-    return list(
-        {moment.position: moment for rank in zip_longest(*ranked) for moment in rank if moment}.values()
-    )
+        return [], []
+    found: dict[float, tuple[Moment, bool]] = {}
+    for rank, moments in enumerate(zip_longest(*ranked)):
+        for moment in filter(None, moments):
+            found.setdefault(moment.position, (moment, rank < (1 if moment.weak else settings.moments)))
+    return [m for m, leads in found.values() if leads], [m for m, leads in found.values() if not leads]
 
 
 async def _check_then_answer(run: Run, settings: Settings, moments: list[Moment]) -> Verdict:
@@ -68,16 +74,17 @@ async def _check_then_answer(run: Run, settings: Settings, moments: list[Moment]
     return replace(verdict, cited=sorted(verdict.cited, key=lambda cited: cited[0] is not best.frames[0]))
 
 
-async def _answer_or_widen(run: Run, settings: Settings, moments: list[Moment]) -> Verdict:
+async def _answer_or_widen(
+    run: Run, settings: Settings, leads: list[Moment], runners_up: list[Moment]
+) -> Verdict:
     """A capable model checks as it answers. If it finds nothing, it sees the runners-up and the whole."""
-    first = min(len(moments), max(settings.moments, math.ceil(len(moments) / 2)), run.frames_left)
-    each = min(4, run.frames_left // first)
-    frames = [frame for moment in moments[:first] for frame in await _close_look(run, settings, moment, each)]
+    each = min(4, run.frames_left // len(leads))
+    frames = [frame for moment in leads for frame in await _close_look(run, settings, moment, each)]
     verdict = await answer_from(run, looks(_in_order(frames)), may_abstain=True)
     if verdict.status != "not_found":
         return verdict
 
-    runners_up = moments[first:][: run.frames_left // 2]
+    runners_up = runners_up[: run.frames_left // 2]
     frames = [frame for moment in runners_up for frame in await _close_look(run, settings, moment, 2)]
     frames += await _across(run, settings, min(16, run.frames_left - len(frames)))
     with suppress(OutOfBudget):

@@ -34,7 +34,7 @@ async def _begin(run: Run, settings: Settings) -> Episode:
     if run.frames_left < settings.most_frames:
         settings = settings.within(run.frames_left)
         events.notice(f"To keep within --max-frames, the glance has at most {settings.glance} frames.")
-    moments = await run.search([run.question.text], settings.glance) if settings.index else []
+    moments = await run.search(run.question.text, settings.glance) if settings.index else []
     return await asyncio.to_thread(
         Episode,
         run.video,
