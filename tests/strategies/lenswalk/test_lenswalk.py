@@ -8,7 +8,7 @@ import pytest
 
 import longlook
 from longlook.errors import InputError
-from longlook.models import PassingError
+from longlook.models import Message, PassingError, ToolCall
 from longlook.run import gate
 from tests.fakes import FakeModel, colours_in, names_the_colour, squares_video
 from tests.models.hosted.server import Server
@@ -266,3 +266,20 @@ def test_a_small_model_gets_smaller_defaults_and_a_notice(video, caplog):
 
     assert (frames(""), frames("scan_frames=40")) == (16, 40)
     assert "scan_frames=16" in caplog.text
+
+
+def test_whatever_a_small_reasoner_picks_from_its_menu_is_a_valid_look(video):
+    def first_choice(schema):
+        if "properties" in schema:
+            return {name: first_choice(schema["properties"][name]) for name in schema["required"]}
+        return schema["enum"][0] if "enum" in schema else schema["const"]
+
+    def respond(request):
+        if not request.tools:
+            return "Grey."
+        tool = request.tools[min(1, len(request.tools) - 1)]
+        return Message("assistant", calls=[ToolCall(tool.name, json.dumps(first_choice(tool.parameters)))])
+
+    answer, _ = ask(video, model=FakeModel(respond, small=True))
+    assert [look["spans"] for look in answer.details["looks"]] == [[(0, 1800)], [(0, 450)], [(0, 112.5)]]
+    assert (answer.status, answer.details["errors"]) == ("answered", [])

@@ -14,6 +14,7 @@ from longlook.run.answering import labelled, looks, stated
 from longlook.run.replies import REPAIRS, as_tool, read_action
 from longlook.settings import first_problem
 from longlook.strategies.lenswalk.memory import Memory
+from longlook.strategies.lenswalk.menu import as_menu
 from longlook.strategies.lenswalk.observer import Observer, Report
 from longlook.strategies.lenswalk.settings import Settings
 from longlook.strategies.lenswalk.tools import TOOLS, Finish, Looking
@@ -106,21 +107,26 @@ class Reasoner:
         names = [name for name in TOOLS if getattr(self.settings, name)]
         if used.count("scan") == self.settings.scans:
             names.remove("scan")
+        if self.model.small and self.settings.scan and not used:
+            return [TOOLS["scan"]]
         may_finish = "stitch" in used if self.settings.verify else bool(used)
         return [*(TOOLS[name] for name in names), *[Finish] * may_finish]
 
     def _request(self, offered: list[type[Looking | Finish]], *ending: Message) -> Request:
         table = [user(f"[Subject Registry]\n{self.memory}")] if self.memory.table else []
         messages = [*self._opening, *chain.from_iterable(self._turns), *table, *ending]
-        return Request(messages, 200 if self.model.small else 1500, tools=list(map(self._tool, offered)))
+        return Request(messages, 400 if self.model.small else 1500, tools=list(map(self._tool, offered)))
 
     def _closing(self) -> Request:
         return self._request([Finish], user(_prompts("finish", run=self.run)))
 
     def _tool(self, action: type[Looking | Finish]) -> Tool:
-        tool = as_tool(action)
-        if action is Finish and self.run.question.options:
-            tool.parameters["properties"]["answer"] = {"type": "string", "enum": [*self.run.question.options]}
+        tool, run = as_tool(action), self.run
+        if self.model.small and action is not Finish:
+            made = [report.look for report in self.observer.reports]
+            return as_menu(tool, run.question.text, (run.start, run.end), made)
+        if action is Finish and run.question.options:
+            tool.parameters["properties"]["answer"] = {"type": "string", "enum": [*run.question.options]}
         return tool
 
     def _answer(self, reply: Reply, text: str) -> None:
