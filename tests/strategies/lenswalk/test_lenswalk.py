@@ -277,7 +277,7 @@ def test_whatever_a_small_reasoner_picks_from_its_menu_is_a_valid_look(video):
     def respond(request):
         if not request.tools:
             return "Grey."
-        tool = request.tools[min(1, len(request.tools) - 1)]
+        tool = request.tools[0]
         return Message("assistant", calls=[ToolCall(tool.name, json.dumps(first_choice(tool.parameters)))])
 
     answer, _ = ask(video, model=FakeModel(respond, small=True))

@@ -12,6 +12,7 @@ from longlook.strategies import StrategySettings
 class Settings(StrategySettings):
     SMALL: ClassVar[dict[str, Any]] = {
         "calls": 4,
+        "scans": 1,
         "scan_frames": 16,
         "slices": 4,
         "focus_frames": 6,
