@@ -87,7 +87,7 @@ def describe(answer: "Answer", name_files: bool = False) -> str:
 
 def place(at: "Evidence | Moment", name_file: bool) -> str:
     clock = f" ({at.clock.isoformat(' ', 'seconds')})" if at.clock else ""
-    return f"{format_time(at.time):>9}{f' in {at.video.name}' if name_file else ''}{clock}"
+    return f"{format_time(at.time, 2):>10}{f' in {at.video.name}' if name_file else ''}{clock}"
 
 
 def _seen(coverage: "Coverage") -> str:

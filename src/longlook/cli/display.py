@@ -47,7 +47,7 @@ class _Display:
             case "notice":
                 self._print(data["text"])
             case "retry":
-                self._print(f"{data['reason']} Trying again in {data['pause']:.1f} s.")
+                self._print(f"{data['reason'].rstrip('.')}. Trying again in {data['pause']:.1f} s.")
             case "progress":
                 self._progress(**data)
             case "request":

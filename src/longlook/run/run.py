@@ -206,7 +206,7 @@ class Run:
     def _evidence(self, rank: int, frame: Frame, note: str) -> Evidence:
         if (frame.video, frame.time) not in self._gate.shown:
             raise RuntimeError(f"The strategy cites {format_time(frame.position)}, which no model was shown.")
-        name = f"{rank}_{format_time(frame.position).replace(':', '-')}.jpg"
+        name = f"{rank}_{format_time(frame.position, 2).replace(':', '-')}.jpg"
         path = self._trace.append(name, Picture(frame.image).jpeg)
         return Evidence(frame.time, frame.video, frame.position, frame.clock, note, frame.image, path)
 

@@ -127,7 +127,7 @@ def test_the_scratchpad_holds_only_confident_distinct_frames_that_were_seen(squa
     ]
     assert [text.startswith("Kept") for text in said] == [False, True, False, True, True]
     sheet = env.memory.sheet()
-    assert sheet.legend.splitlines()[0] == '[A] @404.5s (6:44.5), confidence 1. red Subtitle: "There it is"'
+    assert sheet.legend.splitlines()[0] == '[A] @404.5s (6:44.50), confidence 1. red Subtitle: "There it is"'
     assert [colours_in(tile) for tile in tiles(sheet.picture.image)] == [["red"]] * 2
 
 

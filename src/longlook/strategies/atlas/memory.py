@@ -82,7 +82,7 @@ class Memory:
         return self._sheet if notes else None
 
     def _line(self, label: str, note: Note) -> str:
-        parts = [f"{label} ({format_time(note.time)}), confidence {note.confidence:g}."]
+        parts = [f"{label} ({format_time(note.time, 2)}), confidence {note.confidence:g}."]
         parts += [note.description] * self._viewer.settings.descriptions
         parts += [f"Subtitle: {quoted(note.subtitle)}"] * bool(note.subtitle)
         parts += ["(Rests on the subtitle alone.)"] * (note.basis == "subtitle")

@@ -36,7 +36,7 @@ class Segment(Interval):
 
 
 class _Action(_Arguments):
-    thought: str | None = Field(default=None, description="Your goal, and why this tool, range and density.")
+    thought: str | None = Field(default=None, description="Why you make this call, in this way.")
 
 
 class _Looking(_Action):
