@@ -10,6 +10,7 @@ QUIET = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on every system, this means 127.0.0.1
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_enable_worker_prestart": "0",
+    "RAY_worker_niceness": "0",  # or a busy machine starves them
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
 
