@@ -16,6 +16,7 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"max_content_width": 110, "help_option_names": ["-h", "--help"]},
 )
 for command in (
     demo.demo,
@@ -34,10 +35,8 @@ app.add_typer(evaluate.questions, name="questions")
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(
-            stream, io.TextIOWrapper
-        ):  # a name that the console cannot spell must not lose a result
+    for stream in (sys.stdout, sys.stderr):  # a name that the console cannot spell must not lose a result
+        if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
         with showing_events():

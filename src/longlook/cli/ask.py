@@ -43,7 +43,7 @@ def ask(
     max_seconds: Annotated[float | None, typer.Option(help="Counted once the model is loaded.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Answer a question about a video, and save the frames that prove it."""
+    """Answer a question, with the frames that prove it."""
     answer = longlook.ask(
         source,
         question,

@@ -12,7 +12,7 @@ _OPTIONS = ["Yellow", "Green", "Red", "Purple"]
 
 
 def demo() -> None:
-    """Draw an hour of video, then ask a question about eight seconds of it."""
+    """Draw an hour of video and ask a question about it."""
     from longlook.drawing import Visit, balloon, boat, bus, lakeside, write_video
     from longlook.models import embedded
     from longlook.models.embedded.defaults import SMALL_MODEL

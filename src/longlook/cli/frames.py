@@ -1,6 +1,5 @@
 """Commands that only read the video: info, frame, sheet and clip."""
 
-import itertools
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from longlook.cli.options import End, Json, Source, Start
 from longlook.errors import InputError
+from longlook.paths import unused
 from longlook.times import format_time, parse_time
 
 if TYPE_CHECKING:
@@ -17,16 +18,13 @@ if TYPE_CHECKING:
 
     from longlook.video import Video, VideoFile
 
-Source = Annotated[str, typer.Argument(metavar="VIDEO", help="A file, a folder or a URL.")]
 Out = Annotated[
     Path | None,
     typer.Option("--out", "-o", help="The file to write. By default, a new name in the current folder."),
 ]
 
 
-def info(
-    source: Source, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
-) -> None:
+def info(source: Source, as_json: Json = False) -> None:
     """Show how long a video is, and the files in it."""
     with _opened(source) as video:
         if as_json:
@@ -50,19 +48,19 @@ def frame(
     seconds = parse_time(time)
     with _opened(source) as video:
         shown = video.frame_at(seconds, size)
-        _save(shown.image, out or _new_name(f"{shown.video.stem}-{_stamp(shown.time)}", ".jpg"), video)
+        _save(shown.image, out or unused(Path(f"{shown.video.stem}-{_stamp(shown.time)}.jpg")), video)
 
 
 def sheet(
     source: Source,
     out: Out = None,
     frames: Annotated[int, typer.Option("--frames", "-n", help="How many frames.")] = 16,
-    start: Annotated[str, typer.Option("--from", metavar="TIME", help="Where to start.")] = "0",
-    end: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Where to end.")] = None,
+    start: Start = "0",
+    end: End = None,
     columns: Annotated[int | None, typer.Option(help="By default, as many as there are rows.")] = None,
     cell: Annotated[int, typer.Option(help="The longest side of a cell, in pixels.")] = 320,
 ) -> None:
-    """Save a contact sheet: frames spread over the video, each labelled with its time."""
+    """Save a contact sheet of frames labelled with their times."""
     from longlook.video.sheet import check_sheet, contact_sheet
 
     check_sheet(frames, columns, cell)
@@ -71,7 +69,7 @@ def sheet(
         if not sampled:
             raise InputError(f"No frame of {source} can be read there. Try another --from and --to.")
         picture = contact_sheet(sampled, columns=columns, cell=cell)
-        _save(picture, out or _new_name(f"{sampled[0].video.stem}-sheet", ".jpg"), video)
+        _save(picture, out or unused(Path(f"{sampled[0].video.stem}-sheet.jpg")), video)
 
 
 def clip(
@@ -80,11 +78,11 @@ def clip(
     end: Annotated[str, typer.Argument(help="Where the clip ends.")],
     out: Out = None,
 ) -> None:
-    """Save part of a video, with its sound, as a file that plays anywhere."""
+    """Save part of a video, with its sound, as an MP4."""
     first, last = parse_time(start), parse_time(end)
     with _opened(source) as video:
         name = f"{video.files[0].path.stem}-{_stamp(first)}-{_stamp(last)}"
-        typer.echo(video.clip(first, last, out or _new_name(name, ".mp4")))
+        typer.echo(video.clip(first, last, out or unused(Path(f"{name}.mp4"))))
 
 
 @contextmanager
@@ -119,11 +117,6 @@ def _summary(file: "VideoFile") -> str:
 
 def _stamp(seconds: float) -> str:
     return format_time(seconds, 2).replace(":", "-")
-
-
-def _new_name(stem: str, suffix: str) -> Path:
-    names = (f"{stem}-{copy}{suffix}" if copy > 1 else stem + suffix for copy in itertools.count(1))
-    return next(path for path in map(Path, names) if not path.exists())
 
 
 def _save(image: "Image", path: Path, video: "Video") -> None:

@@ -72,7 +72,7 @@ def index(
     max_seconds: Seconds = None,
     ray: Ray = None,
 ) -> None:
-    """Build the picture index now, so that `ask` and `find` need not wait for it."""
+    """Build the picture index ahead of `ask` and `find`."""
     if ray is None:
         covered = longlook.build_index(source, start=start, end=end, coarse=coarse, max_seconds=max_seconds)
     else:

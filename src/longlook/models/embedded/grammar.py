@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,12 +18,23 @@ _CLOSING_TOKENS = 96  # kept back to finish the required fields of a reply that 
 def json_grammar(schema: Schema) -> str:
     # Free whitespace would let a small model pad forever.
     return LLMatcher.grammar_from_json_schema(
-        schema, {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True}
+        _closed(schema),
+        {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True},
     )
 
 
 def choice_grammar(choices: Sequence[str]) -> str:
     return LLMatcher.grammar_from_lark("start: " + " | ".join(json.dumps(f" {label}") for label in choices))
+
+
+def _closed(schema: Any) -> Any:
+    """Allow no key that the schema does not name, or a small model goes on to recite the schema itself."""
+    if isinstance(schema, list):
+        return [_closed(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    named = schema.get("type") == "object" and "properties" in schema
+    return ({"additionalProperties": False} if named else {}) | {k: _closed(v) for k, v in schema.items()}
 
 
 class Constraint:
