@@ -148,3 +148,12 @@ def test_the_real_model_finds_a_two_second_event_and_a_change_in_one_percent(tmp
     path = still_camera(tmp_path / "camera.mp4", 180, overlay)
     queries = ["a hot-air balloon", "a sailing boat", "a bus", "a red ball"]
     assert [round(longlook.find(path, query)[0].start + 0.5) for query in queries] == [34, 71, 103, 146]
+
+
+@pytest.mark.parametrize("start", [0, 1, 4, 56, 58])
+def test_an_event_at_either_end_of_a_file_is_caught(tmp_path, search_model, start):
+    def draw(time):
+        return Image.new("RGB", (160, 96), COLOURS["red"] if start <= time < start + 2 else "grey")
+
+    path = write_video(tmp_path / "short.mp4", draw, 60, keyframe_seconds=3)
+    assert start <= longlook.find(path, "red", top=1)[0].time < start + 2

@@ -26,7 +26,8 @@ def select(frames: Sequence[Frame], step: float, known: Sequence[Known]) -> Sele
         return Selection()
     signatures = [signature(frame.image) for frame in frames]
     changes, chosen, known = Changes(signatures), Selection(), list(known)
-    owed = resting = False
+    owed = all(picture.time > frames[0].time for picture in known)  # a file's first picture is news too
+    resting = False
     marked = -float("inf")
     for sample, frame in enumerate(frames):
         owed |= bool(changes.sudden[sample])
