@@ -3,7 +3,6 @@
 import asyncio
 import math
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -50,9 +49,8 @@ async def ask_async(
     `start` and `end` are the command line's --from and --to. `model` is a name, or a `Model` of your own.
     """
     asked, chosen = Question(question, options), load_strategy(strategy)
-    given = {"frames": max_frames, "tokens": max_tokens, "cost": max_cost, "seconds": max_seconds}
-    limits: dict[str, Any] = {name: limit for name, limit in given.items() if limit is not None}
-    budgets = {small: replace(chosen.budget(small), **limits) for small in (False, True)}
+    limits = {"frames": max_frames, "tokens": max_tokens, "cost": max_cost, "seconds": max_seconds}
+    budgets = {small: chosen.budget(small, **limits) for small in (False, True)}
     opened, within = await _open(video, start, end)
     if isinstance(subtitles, str | Path):
         subtitles = await asyncio.to_thread(load_subtitles, opened, Path(subtitles))

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -56,9 +55,7 @@ def evaluate(
         "seconds": max_seconds,
     }
     for strategy in asking:
-        replace(
-            strategy.budget(False), **{name: limit for name, limit in limits.items() if limit is not None}
-        )
+        strategy.budget(False, **limits)  # refuses a bad limit
     answering = load_settings(model=model, base_url=base_url) if isinstance(model, str | None) else model
     beside = answering if isinstance(answering, Settings) else None
     setup = Setup(

@@ -1,7 +1,7 @@
 """A strategy is one async function of a `Run` and its settings, found through an entry point."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
 from typing import Any, ClassVar, get_type_hints
 
@@ -32,8 +32,10 @@ class Strategy:
     function: Callable[[Run, Any], Awaitable[Verdict]]
     settings: StrategySettings
 
-    def budget(self, small_model: bool) -> Budget:
-        return self.settings.model_copy(update=self._shrunk(small_model)).budget(small_model)
+    def budget(self, small_model: bool, **limits: Any) -> Budget:
+        """The user's `limits` over the strategy's own. Those that are None were not given."""
+        own = self.settings.model_copy(update=self._shrunk(small_model)).budget(small_model)
+        return replace(own, **{name: limit for name, limit in limits.items() if limit is not None})
 
     def __call__(self, run: Run) -> Awaitable[Verdict]:
         if shrunk := self._shrunk(run.model.small):
