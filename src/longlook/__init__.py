@@ -25,10 +25,11 @@ __all__ = [
     "find",
     "find_async",
 ]
+_HOMES = {"Answer": "run", "Frame": "video", "Moment": "index", "Video": "video"}
 
 
 def __getattr__(name: str) -> object:
     """Names load on first use, so that `longlook --help` starts at once and `Video` needs no model code."""
     if name not in __all__:
         raise AttributeError(f"module 'longlook' has no attribute {name!r}")
-    return getattr(import_module("longlook.video" if name in ("Frame", "Video") else "longlook.api"), name)
+    return getattr(import_module(f"longlook.{_HOMES.get(name, 'api')}"), name)

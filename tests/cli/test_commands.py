@@ -26,7 +26,7 @@ def longlook(monkeypatch, capsys):
 @pytest.fixture
 def model(monkeypatch):
     fake = FakeModel(names_the_colour)
-    monkeypatch.setattr("longlook.api.open_model", lambda settings: fake)
+    monkeypatch.setattr("longlook.api.asking.open_model", lambda settings: fake)
     return fake
 
 

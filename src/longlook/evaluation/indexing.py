@@ -5,7 +5,8 @@ import time
 from pathlib import Path
 
 from longlook import cache, events, spans
-from longlook.api import Time, build_index_async
+from longlook.api import build_index_async
+from longlook.api.calls import Time
 from longlook.background import wait_for
 from longlook.errors import InputError
 from longlook.evaluation.workers import Worker, spread, workers

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from longlook.errors import InputError
-from longlook.evaluation.extras import require
 from longlook.evaluation.item import reading
+from longlook.extras import require
 from longlook.text import read_text
 
 Row = dict[str, Any]

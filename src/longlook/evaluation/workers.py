@@ -9,7 +9,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
 
 from longlook import events
 from longlook.background import together
-from longlook.evaluation.extras import require
+from longlook.extras import require
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -1,0 +1,34 @@
+"""What every call of the library starts with."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from longlook.background import wait_for
+from longlook.spans import Span
+from longlook.times import parse_time
+from longlook.video import Video
+from longlook.video.file import span
+
+Source = str | Path | Video
+Time = float | str
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+async def opening(video: Source, start: Time, end: Time | None) -> tuple[Video, Span]:
+    first, last = parse_time(start), None if end is None else parse_time(end)
+    opened = video if isinstance(video, Video) else await asyncio.to_thread(Video, video)
+    first, last = span(first, last, opened.duration)
+    return opened, (first, last)
+
+
+def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    @wraps(function)
+    def waiting(*args: P.args, **kwargs: P.kwargs) -> T:
+        return wait_for(function(*args, **kwargs))
+
+    waiting.__name__ = waiting.__qualname__ = function.__name__.removesuffix("_async")
+    return waiting

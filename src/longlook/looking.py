@@ -1,0 +1,59 @@
+"""The ways of looking that a planning model, a coding agent and a person share. None calls a model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from longlook.errors import InputError
+from longlook.models.messages import Picture
+from longlook.spans import Span
+from longlook.video import Frame, Video, contact_sheet
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the picture."""
+
+_MAGNIFY = 4  # times; a model reads a small crop better enlarged, but not without end
+
+
+def sheet(video: Video, span: Span, count: int, side: int) -> Picture:
+    """Up to `count` frames across a stretch, each under its time, within `side` pixels each way."""
+    _, cell = _grid(count, video.files[0].width / video.files[0].height, side)
+    frames = video.sample(count, *span, size=cell)
+    if not frames:
+        raise InputError("No frame can be read in that part of the video. Try another range.")
+    return side_by_side(frames, side)
+
+
+def side_by_side(frames: Sequence[Frame], side: int, labels: Sequence[str] | None = None) -> Picture:
+    """Frames or crops on one picture, each under its label, which is its time unless given."""
+    columns, cell = _grid(len(frames), frames[0].image.width / frames[0].image.height, side)
+    cell = max(32, min(cell, max(max(frame.image.size) for frame in frames)))
+    image = contact_sheet(frames, labels, columns, cell)
+    image.thumbnail((side, side))  # the labels' strips can make it a little taller
+    return Picture(image, frames)
+
+
+def crop(frame: Frame, box: Box, side: int) -> Frame:
+    """Part of a frame, which should be at full resolution, scaled to `side` at most."""
+    left, top, right, bottom = box
+    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+        raise InputError(
+            f"{list(box)} is no box. Give left, top, right, bottom as fractions of the picture from 0 to 1."
+        )
+    width, height = frame.image.size
+    part = frame.image.crop(
+        (int(left * width), int(top * height), math.ceil(right * width), math.ceil(bottom * height))
+    )
+    scale = min(_MAGNIFY, side / max(part.size))
+    return replace(frame, image=part.resize([max(1, round(length * scale)) for length in part.size]))
+
+
+def _grid(count: int, aspect: float, side: int) -> tuple[int, int]:
+    """The number of columns that gives the largest cells, and their longest side."""
+
+    def cell(columns: int) -> float:
+        width = min(side / columns, side / math.ceil(count / columns) * aspect)
+        return width / min(1, aspect)
+
+    columns = max(range(1, max(1, count) + 1), key=cell)
+    return columns, max(32, int(cell(columns)) - 2)
