@@ -20,7 +20,7 @@ from longlook.video.picture import shrunk
 from longlook.video.pool import on_all_cores
 from longlook.video.reader import Reader, demuxers
 from longlook.video.scan import scan
-from longlook.video.sources import subtitles_beside
+from longlook.video.sources import Permit, anywhere, permitted, subtitles_beside
 
 Time = float | str
 Request = tuple["VideoFile", Cell]
@@ -35,8 +35,9 @@ class DamageError(LonglookError):
 
 
 class VideoFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, permit: Permit = anywhere) -> None:
         self.path = path
+        self._permit = permit
         self.offset = 0.0
         """Where the file starts on the joined timeline."""
         owner = object()  # the shared pools hold this and not the file, which can then be forgotten
@@ -68,7 +69,7 @@ class VideoFile:
 
     @cached_property
     def subtitle_files(self) -> list[Path]:
-        return subtitles_beside(self.path)
+        return permitted(subtitles_beside(self.path), self._permit)
 
     @property
     def width(self) -> int:

@@ -2,22 +2,35 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
+from longlook import events
 from longlook.errors import InputError
 
-_VIDEO_SUFFIXES = re.compile(
+Permit = Callable[[Path], bool]
+"""Whether a file that was found, rather than named, may be read."""
+
+VIDEO_SUFFIXES = re.compile(
     r"\.(mp4|m4v|mov|qt|3gp|3g2|mkv|webm|avi|divx|ts|mts|m2ts|m2t|mpg|mpeg|vob|mod|m2v|flv|f4v|wmv|asf"
     r"|ogv|mxf|rm|rmvb|dv|dav|wtv|nut|ivf|y4m|gif|h264|264|h265|265|hevc|mjpeg|mjpg)",
     re.IGNORECASE,
 )
-_SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+
+
+def anywhere(_: Path) -> bool:
+    return True
+
+
+def is_url(text: str) -> bool:
+    return bool(re.match(r"https?://", text, re.IGNORECASE))
 
 
 def locate(source: str | Path) -> Path:
     """The file or folder for a source. A URL is downloaded, once."""
     text = str(source)
-    if re.match(r"https?://", text, re.IGNORECASE):
+    if is_url(text):
         from longlook.video.download import download  # yt-dlp is slow to import
 
         return download(text)
@@ -35,11 +48,11 @@ def locate(source: str | Path) -> Path:
 def videos_in(folder: Path) -> list[Path]:
     """In natural order, so that `cam2` comes before `cam10`. Hidden files and subfolders are not read."""
     try:
-        paths = [path for path in folder.iterdir() if _VIDEO_SUFFIXES.fullmatch(path.suffix)]
+        paths = [path for path in folder.iterdir() if VIDEO_SUFFIXES.fullmatch(path.suffix)]
     except OSError as error:
         raise InputError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
     return sorted(
-        (path for path in paths if not path.name.startswith(".") and not path.is_dir()), key=_natural
+        (path for path in paths if not path.name.startswith(".") and not path.is_dir()), key=natural
     )
 
 
@@ -50,10 +63,17 @@ def subtitles_beside(video: Path) -> list[Path]:
         names = os.listdir(video.parent)  # noqa: PTH208 (a Path for each name is slow in a large folder)
     except OSError:
         return []
-    found = (video.with_name(other) for other in names if other.lower().endswith(_SUBTITLE_SUFFIXES))
-    return sorted((path for path in found if name.fullmatch(path.stem)), key=_natural)
+    found = (video.with_name(other) for other in names if other.lower().endswith(SUBTITLE_SUFFIXES))
+    return sorted((path for path in found if name.fullmatch(path.stem)), key=natural)
 
 
-def _natural(path: Path) -> tuple[list[str | int], str]:
+def permitted(paths: list[Path], permit: Permit) -> list[Path]:
+    kept = [path for path in paths if permit(path)]
+    for path in sorted(set(paths) - set(kept)):
+        events.notice(f"{path.name} is left out, since it links to a file outside the folders given.")
+    return kept
+
+
+def natural(path: Path) -> tuple[list[str | int], str]:
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name

@@ -15,16 +15,16 @@ from longlook.video.file import MAX_FRAMES, Request, Time, VideoFile, cells, exa
 from longlook.video.frame import Frame
 from longlook.video.output import writing
 from longlook.video.pool import on_all_cores
-from longlook.video.sources import locate, videos_in
+from longlook.video.sources import Permit, anywhere, locate, permitted, videos_in
 
 
 class Video:
     """Frames at times. A folder's files are joined end to end. Any number of threads may share one."""
 
-    def __init__(self, source: str | Path) -> None:
+    def __init__(self, source: str | Path, *, permit: Permit = anywhere) -> None:
         self.source = str(source)
         path = locate(source)
-        self.files = _open_folder(path) if path.is_dir() else [VideoFile(path)]
+        self.files = _open_folder(path, permit) if path.is_dir() else [VideoFile(path, permit)]
         self.duration = 0.0
         for file in self.files:
             file.offset = self.duration
@@ -83,15 +83,15 @@ class Video:
         return file, Cell(*(min(max(0.0, edge - file.offset), file.duration) for edge in cell))
 
 
-def _open_folder(folder: Path) -> list[VideoFile]:
+def _open_folder(folder: Path, permit: Permit) -> list[VideoFile]:
     def open_file(path: Path) -> VideoFile | None:
         try:
-            return VideoFile(path)
+            return VideoFile(path, permit)
         except InputError as error:
             events.notice(f"Left out of the timeline: {error}")
             return None
 
-    files = [file for file in on_all_cores(open_file, videos_in(folder)) if file]
+    files = [file for file in on_all_cores(open_file, permitted(videos_in(folder), permit)) if file]
     if not files:
         raise InputError(f"{folder} holds no video that can be read. Give the folder that the files are in.")
     return files
