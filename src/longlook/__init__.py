@@ -6,14 +6,28 @@ from typing import TYPE_CHECKING
 from longlook.errors import InputError, LonglookError
 
 if TYPE_CHECKING:
-    from longlook.api import ask, ask_async, build_index, find, find_async
+    from longlook.api import (
+        Chat,
+        ask,
+        ask_async,
+        build_index,
+        find,
+        find_all,
+        find_all_async,
+        find_async,
+        transcribe,
+        transcribe_async,
+    )
     from longlook.index import Moment
+    from longlook.index.subtitles import Cue
     from longlook.run import Answer
     from longlook.video import Frame, Video
 
 __version__ = "0.1.0"
 __all__ = [
     "Answer",
+    "Chat",
+    "Cue",
     "Frame",
     "InputError",
     "LonglookError",
@@ -23,9 +37,13 @@ __all__ = [
     "ask_async",
     "build_index",
     "find",
+    "find_all",
+    "find_all_async",
     "find_async",
+    "transcribe",
+    "transcribe_async",
 ]
-_HOMES = {"Answer": "run", "Frame": "video", "Moment": "index", "Video": "video"}
+_HOMES = {"Answer": "run", "Cue": "index.subtitles", "Frame": "video", "Moment": "index", "Video": "video"}
 
 
 def __getattr__(name: str) -> object:

@@ -55,6 +55,8 @@ class EndpointSettings(BaseModel):
 
 class Settings(EndpointSettings):
     cache_gb: PositiveFloat = 20
+    speech_model: str | None = None
+    language: str | None = None
 
 
 def load_settings(**flags: Any) -> Settings:

@@ -23,3 +23,9 @@ def clip(spans: Iterable[Span], start: float, end: float) -> list[Span]:
 
 def length(spans: Iterable[Span]) -> float:
     return sum(end - start for start, end in spans)
+
+
+def gaps(spans: Iterable[Span], start: float, end: float) -> list[Span]:
+    """What `spans` leave out between `start` and `end`."""
+    edges = [start, *(edge for span in merge(clip(spans, start, end)) for edge in span), end]
+    return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if b - a > 1e-6]

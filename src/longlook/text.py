@@ -15,3 +15,8 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
     return io.StringIO(str(decoded or "").replace("\ufeff", ""), newline=None).read()
+
+
+def never_a_formula(cell: object) -> object:
+    """For CSV, since a spreadsheet would run such text."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

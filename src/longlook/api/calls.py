@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from longlook.background import wait_for
+from longlook.index.subtitles import Subtitles, load_subtitles
 from longlook.spans import Span
 from longlook.times import parse_time
 from longlook.video import Video
@@ -23,6 +24,12 @@ async def opening(video: Source, start: Time, end: Time | None) -> tuple[Video, 
     opened = video if isinstance(video, Video) else await asyncio.to_thread(Video, video)
     first, last = span(first, last, opened.duration)
     return opened, (first, last)
+
+
+async def given_subtitles(video: Video, subtitles: str | Path | Subtitles | None) -> Subtitles | None:
+    if isinstance(subtitles, str | Path):
+        return await asyncio.to_thread(load_subtitles, video, Path(subtitles))
+    return subtitles
 
 
 def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from longlook.cli import ask, demo, doctor, evaluate, frames, search
+from longlook.cli import ask, chat, demo, doctor, evaluate, frames, mcp, runs, search, transcript
 from longlook.cli.display import showing_events
 from longlook.errors import LonglookError
 
@@ -21,17 +21,21 @@ app = typer.Typer(
 for command in (
     demo.demo,
     ask.ask,
+    chat.chat,
     search.find,
     search.index,
     frames.info,
     frames.frame,
     frames.sheet,
     frames.clip,
+    transcript.transcript,
+    mcp.mcp,
     doctor.doctor,
 ):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(evaluate.questions, name="questions")
+app.add_typer(runs.runs, name="runs")
 
 
 def main() -> None:

@@ -1,20 +1,24 @@
 """`longlook ask`, and how an answer reads in a terminal."""
 
 import json
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import longlook
-from longlook import spans
+from longlook import events
+from longlook.cli import options as flags
 from longlook.cli.display import printable
-from longlook.cli.options import End, Json, Source, Start
 from longlook.times import format_time
 
 if TYPE_CHECKING:
     from longlook.index import Moment
-    from longlook.run import Answer, Coverage, Evidence, Usage
+    from longlook.run import Answer, Evidence
 
 _LISTED = 8
 STRONGER = (
@@ -24,86 +28,102 @@ STRONGER = (
 
 
 def ask(
-    source: Source,
+    source: flags.Source,
     question: Annotated[str, typer.Argument(help="In quotes.")],
     option: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="One possible answer. Repeat it for each.")
     ] = None,
-    strategy: Annotated[str, typer.Option(help="How to look: NAME or NAME:KEY=VALUE,...")] = "scout",
-    model: Annotated[str | None, typer.Option(help="local:HUB_NAME_OR_FOLDER, or PROVIDER:NAME.")] = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="An OpenAI-compatible server.")] = None,
-    subtitles: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="By default, those beside or in the video.")
-    ] = None,
-    start: Start = "0",
-    end: End = None,
-    max_frames: Annotated[int | None, typer.Option(help="Show the model at most this many.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(help="Input and output, over all calls.")] = None,
-    max_cost: Annotated[float | None, typer.Option(metavar="USD", help="Never spend more.")] = None,
-    max_seconds: Annotated[float | None, typer.Option(help="Counted once the model is loaded.")] = None,
-    as_json: Json = False,
+    strategy: flags.Strategy = "scout",
+    model: flags.Model = None,
+    base_url: flags.BaseUrl = None,
+    subtitles: flags.Subtitles = None,
+    start: flags.Start = "0",
+    end: flags.End = None,
+    max_frames: flags.MaxFrames = None,
+    max_tokens: flags.MaxTokens = None,
+    max_cost: flags.MaxCost = None,
+    max_seconds: flags.MaxSeconds = None,
+    report: flags.Report = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Answer a question, with the frames that prove it."""
-    answer = longlook.ask(
-        source,
-        question,
-        option,
-        strategy,
-        model,
-        base_url=base_url,
-        subtitles=subtitles,
-        start=start,
-        end=end,
-        max_frames=max_frames,
-        max_tokens=max_tokens,
-        max_cost=max_cost,
-        max_seconds=max_seconds,
-    )
-    typer.echo(json.dumps(answer.to_dict()) if as_json else describe(answer, Path(source).is_dir()))
+    with hurried_by_ctrl_c() as hurry:
+        answer = longlook.ask(
+            source,
+            question,
+            option,
+            strategy,
+            model,
+            base_url=base_url,
+            subtitles=subtitles,
+            start=start,
+            end=end,
+            max_frames=max_frames,
+            max_tokens=max_tokens,
+            max_cost=max_cost,
+            max_seconds=max_seconds,
+            report=report,
+            hurry=hurry,
+        )
+    print_answer(answer, source, as_json)
+    if report:
+        typer.echo(f"The report is in {report}", err=True)
     if answer.small_model:
         typer.echo(f"\n{STRONGER}", err=True)
 
 
+@contextmanager
+def hurried_by_ctrl_c() -> Iterator[threading.Event]:
+    """Once a run has begun, the first Ctrl-C asks it for the best answer so far. Any other stops at once."""
+    hurry, begun = threading.Event(), threading.Event()
+
+    def interrupted(*_: object) -> None:
+        if hurry.is_set() or not begun.is_set():
+            raise KeyboardInterrupt
+        hurry.set()
+        typer.echo("\nAnswering from what was seen so far. Press Ctrl-C again to stop now.", err=True)
+
+    before = signal.signal(signal.SIGINT, interrupted)
+    try:
+        with events.listen(lambda event: begun.set() if event.kind == "start" else None):
+            yield hurry
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def print_answer(answer: "Answer", source: str, as_json: bool) -> None:
+    typer.echo(json.dumps(answer.to_dict()) if as_json else describe(answer, Path(source).is_dir()))
+
+
 def describe(answer: "Answer", name_files: bool = False) -> str:
-    lines = [f"{answer.choice}. {answer.text}" if answer.choice else answer.text]
-    if answer.exhausted and answer.usage.model_calls:
-        lines.append(f"(The search was cut short. Raise --max-{answer.exhausted} to let it finish.)")
-    lines.append("")
+    *quotes, stated = answer.text.split("\n") if answer.choice else [answer.text]
+    lines = [*quotes, f"{answer.choice}. {stated}" if answer.choice else stated, ""]
     note = None
     for evidence in answer.evidence[:_LISTED]:
         if evidence.note != note:
             note = evidence.note
             lines.append(f"Evidence  {note}")
         lines.append(f"  {place(evidence, name_files)}  {evidence.path}")
+        if evidence.quote and evidence.quote not in answer.text:
+            lines.append(f"{'':14}“{evidence.quote}”")
     if len(answer.evidence) > _LISTED:
         lines.append(f"  and {len(answer.evidence) - _LISTED} more in the same folder")
-    lines += [
-        f"Seen      {_seen(answer.coverage)}",
-        f"Spent     {_spent(answer.usage)}",
+    return printable("\n".join([*lines, examined(answer)]))
+
+
+def examined(answer: "Answer") -> str:
+    from longlook.run.describe import cut_short, seen, spent
+
+    lines = [
+        f"Seen      {seen(answer.coverage)}",
+        f"Spent     {spent(answer.usage)}",
         f"Model     {answer.model}, strategy {answer.strategy}",
     ]
-    return printable("\n".join(lines))
+    if answer.exhausted and not answer.text.startswith("No answer"):
+        lines.append(f"Note      {cut_short(answer)}")
+    return "\n".join(lines)
 
 
 def place(at: "Evidence | Moment", name_file: bool) -> str:
     clock = f" ({at.clock.isoformat(' ', 'seconds')})" if at.clock else ""
     return f"{format_time(at.time, 2):>10}{f' in {at.video.name}' if name_file else ''}{clock}"
-
-
-def _seen(coverage: "Coverage") -> str:
-    whole = format_time(coverage.end - coverage.start, 0)
-    searched = f"searched {format_time(spans.length(coverage.searched), 0)} and " if coverage.searched else ""
-    start, end = (format_time(edge, 0) for edge in coverage.longest_gap)
-    frames = _count(len(coverage.looked_at), "frame")
-    return f"of {whole}, {searched}looked at {frames}, none from {start} to {end}"
-
-
-def _spent(usage: "Usage") -> str:
-    tokens = f"{'about ' * usage.estimated}{usage.input_tokens + usage.output_tokens:,} tokens"
-    cost = "price unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}" if usage.cost_usd else "$0"
-    frames, calls = _count(usage.frames, "frame"), _count(usage.model_calls, "call")
-    return f"{frames}, {calls}, {tokens}, {cost}, {usage.seconds:.1f} s"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rich.status import Status
 
 _LOG_EVERY = 10.0
+_WORTH_SAYING = 15.0
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -35,6 +36,10 @@ def showing_events() -> Iterator[None]:
         logging.getLogger("longlook").removeHandler(quiet)
 
 
+def _roughly(seconds: float) -> str:
+    return f"{round(seconds, -1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} minutes"
+
+
 class _Display:
     def __init__(self) -> None:
         self._status: Status | None = None
@@ -48,6 +53,17 @@ class _Display:
                 self._print(data["text"])
             case "retry":
                 self._print(f"{data['reason'].rstrip('.')}. Trying again in {data['pause']:.1f} s.")
+            case "estimate" if data["seconds"] >= _WORTH_SAYING:
+                self._print(f"The whole index takes about {_roughly(data['seconds'])} here, and is kept.")
+            case "provisional":
+                choice = f"{data['choice']}. " if data["choice"] else ""
+                self._print(
+                    f"So far: {choice}{data['text']}\nStill searching. Ctrl-C ends with the best so far."
+                )
+            case "step":
+                self._print(
+                    f"{data['text']}: {format_time(data['start'], 0)} to {format_time(data['end'], 0)}"
+                )
             case "progress":
                 self._progress(**data)
             case "request":

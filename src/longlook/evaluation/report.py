@@ -16,6 +16,7 @@ from longlook.evaluation.plot import save_plot
 from longlook.evaluation.result import Marked
 from longlook.evaluation.store import FORMAT, Store
 from longlook.evaluation.summary import Summary, summarise
+from longlook.text import never_a_formula
 
 
 def write_report(
@@ -59,12 +60,8 @@ def _spreadsheet(marked: Mapping[str, Marked]) -> str:
         for own in marked.values()
         for item, result in own
     ]
-    csv.writer(text).writerows([rows[0], *(map(_never_a_formula, row.values()) for row in rows)])
+    csv.writer(text).writerows([rows[0], *(map(never_a_formula, row.values()) for row in rows)])
     return text.getvalue().rstrip()
-
-
-def _never_a_formula(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _slug(strategy: str) -> str:

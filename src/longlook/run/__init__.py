@@ -1,6 +1,6 @@
 """One question: its budget, its looks, its evidence and its answer."""
 
-from longlook.run.answer import Answer, Coverage, Evidence, Usage, Verdict
+from longlook.run.answer import Answer, Coverage, Evidence, Quote, Usage, Verdict
 from longlook.run.budget import Budget, OutOfBudget
 from longlook.run.question import Question
 from longlook.run.replies import InvalidReply
@@ -14,6 +14,7 @@ __all__ = [
     "InvalidReply",
     "OutOfBudget",
     "Question",
+    "Quote",
     "Run",
     "Usage",
     "Verdict",

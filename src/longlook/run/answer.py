@@ -4,15 +4,39 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from PIL.Image import Image
 
+from longlook.index import Moment, Source
 from longlook.models import Spend
 from longlook.spans import Span
+from longlook.times import format_time
 from longlook.video import Frame
 
 Status = Literal["answered", "not_found", "out_of_budget", "invalid_reply"]
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Words that were said, or written on the screen, from `position` on."""
+
+    source: Source
+    position: float
+    text: str
+
+    @classmethod
+    def of(cls, moment: Moment) -> Self | None:
+        """The words by which a search matched, if it did."""
+        source = next((source for source in moment.matched if source != "picture"), None)
+        return cls(source, moment.position, moment.quote) if source and moment.quote else None
+
+    def __str__(self) -> str:
+        how = "said" if self.source == "speech" else "on screen"
+        return f"“{self.text}” ({how} at {format_time(self.position, 0)})"
+
+
+Citation = tuple[Frame | Quote, str]
 
 
 @dataclass(frozen=True)
@@ -21,8 +45,8 @@ class Verdict:
 
     text: str
     choice: str | None = None
-    cited: Sequence[tuple[Frame, str]] = ()
-    """Frames that a model was shown, each with a note, the strongest first."""
+    cited: Sequence[Citation] = ()
+    """Frames and words that a model was shown, each with a note, the strongest first."""
     status: Status = "answered"
     details: dict[str, Any] = field(default_factory=dict)
     """What is particular to the strategy, as values that JSON can hold."""
@@ -36,9 +60,12 @@ class Evidence:
     clock: datetime | None
     note: str
     image: Image = field(repr=False)
-    """The frame as the model saw it."""
+    """The frame as the model saw it, or for a quote the frame at its time."""
     path: Path
     """Where `image` is saved."""
+    source: Source = "picture"
+    quote: str | None = None
+    """The exact words, if the source is speech or the screen's text."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +97,9 @@ class Coverage:
     """The frames that the model saw."""
     longest_gap: Span
     """The longest stretch of which the model saw no frame."""
+    heard: list[Span] = field(default_factory=list)
+    read: list[Span] = field(default_factory=list)
+    """These two are what was searched or read of the speech, and of the screen's text."""
 
 
 @dataclass(frozen=True)
@@ -81,13 +111,14 @@ class Answer:
     usage: Usage
     coverage: Coverage
     exhausted: str | None
-    """With the status `out_of_budget`: "frames", "tokens", "cost" or "seconds"."""
+    """With the status `out_of_budget`: "frames", "tokens", "cost", "seconds" or "interrupt"."""
     model: str
     small_model: bool
     strategy: str
     details: dict[str, Any]
     folder: Path
     """Holds the trace and the saved frames."""
+    question: str
 
     def to_dict(self) -> dict[str, Any]:
         """The same names, as values that JSON can hold. Each `image` is its saved file's path."""
@@ -96,6 +127,11 @@ class Answer:
             "usage": asdict(self.usage),
             "coverage": asdict(self.coverage),
         }
+
+    def _repr_html_(self) -> str:
+        from longlook.report import notebook
+
+        return notebook(self)
 
 
 def plain(record: Any) -> dict[str, Any]:

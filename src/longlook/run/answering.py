@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from longlook import events
-from longlook.errors import InputError
+from longlook import events, looking
 from longlook.models import Part, Picture, Reply, Request, user
 from longlook.prompts import Prompts
-from longlook.run.answer import Verdict
+from longlook.run.answer import Citation, Quote, Verdict
 from longlook.run.question import Question
 from longlook.run.run import Run
 from longlook.times import format_time
@@ -31,13 +30,15 @@ def labelled(run: Run, pictures: Sequence[Picture]) -> list[Part]:
     return [part for pair in zip(labels, pictures, strict=True) for part in pair]
 
 
-async def answer_from(run: Run, pictures: Sequence[Picture], *, may_abstain: bool = False) -> Verdict:
+async def answer_from(
+    run: Run, pictures: Sequence[Picture], *, quotes: Sequence[Quote] = (), may_abstain: bool = False
+) -> Verdict:
     """Each picture is one frame. They are thinned evenly if the budget or the context cannot hold them."""
-    shown, request = pictures, _request(run, pictures, may_abstain)
+    shown, request = pictures, _request(run, pictures, quotes, may_abstain)
     while len(shown) > 1 and not await run.can_afford(request, final=True):
         count = len(shown) * 3 // 4
         shown = [pictures[(2 * n + 1) * len(pictures) // (2 * count)] for n in range(count)]
-        request = _request(run, shown, may_abstain)
+        request = _request(run, shown, quotes, may_abstain)
     if len(shown) < len(pictures):
         events.notice(f"Only {len(shown)} of {len(pictures)} frames fit the budget and the model's context.")
     frames = [picture.frames[0] for picture in shown]
@@ -50,19 +51,23 @@ async def answer_from(run: Run, pictures: Sequence[Picture], *, may_abstain: boo
     )
 
 
-async def answer_from_spread(run: Run, frames: Sequence[Frame], *, may_abstain: bool = False) -> Verdict:
+async def answer_from_spread(
+    run: Run, frames: list[Frame], *, quotes: Sequence[Quote] = (), may_abstain: bool = False
+) -> Verdict:
     """As `answer_from`, for frames that were meant to cover the video, so that none at all is a fault."""
     if not frames and not run.frames_left:
         raise run.ledger.refuse("frames")
-    if not frames:
-        raise InputError("No frame can be read in that part of the video. Try another --from and --to.")
-    return await answer_from(run, looks(frames), may_abstain=may_abstain)
+    return await answer_from(run, looks(looking.some(frames)), quotes=quotes, may_abstain=may_abstain)
 
 
-def _request(run: Run, pictures: Sequence[Picture], may_abstain: bool) -> Request:
+def _request(run: Run, pictures: Sequence[Picture], quotes: Sequence[Quote], may_abstain: bool) -> Request:
     question, small = run.question, run.model.small
     text = _prompts(
-        "answer-small" if small else "answer", run=run, count=len(pictures), may_abstain=may_abstain
+        "answer-small" if small else "answer",
+        run=run,
+        count=len(pictures),
+        quotes=quotes,
+        may_abstain=may_abstain,
     )
     message = user(*labelled(run, pictures), text if small else f"\n\n{text}")
     if small and question.options:
@@ -90,7 +95,7 @@ def _verdict(run: Run, frames: Sequence[Frame], reply: Reply) -> Verdict:
     return replace(verdict, details={"scores": reply.scores} if reply.scores else {})
 
 
-def stated(question: Question, text: str, cited: Sequence[tuple[Frame, str]]) -> Verdict:
+def stated(question: Question, text: str, cited: Sequence[Citation]) -> Verdict:
     """The verdict in a model's answer. If there is none, the ValueError tells the model what to mend."""
     if choice := question.read_choice(text):
         return Verdict(question.options[choice], choice, cited)

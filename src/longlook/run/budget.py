@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -34,8 +35,10 @@ class OutOfBudget(Exception):
 
 
 class Ledger:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, hurry: threading.Event | None = None) -> None:
         self.budget = budget
+        self.hurry = hurry or threading.Event()
+        """Once set, there is time for a final answer only."""
         self.frames = 0
         self.counted: WeakSet[Picture] = WeakSet()
         """The looks whose frames are in `frames`."""
@@ -54,6 +57,8 @@ class Ledger:
         return time.monotonic() - self._started
 
     def seconds_left(self, final: bool = False) -> float:
+        if self.hurry.is_set() and not final:
+            return 0
         return self.budget.seconds * (1 if final else _EXPLORING) - self.seconds
 
     def exceeded(self, pictures: Sequence[Picture], worst: Spend, final: bool) -> str | None:
@@ -69,6 +74,8 @@ class Ledger:
         return next((limit for limit, over in passed.items() if over), None)
 
     def refuse(self, limit: str) -> OutOfBudget:
+        if limit == "seconds" and self.hurry.is_set():
+            limit = "interrupt"
         self.exhausted = self.exhausted or limit
         return OutOfBudget(limit)
 

@@ -24,6 +24,8 @@ class Gate:
     def __init__(self, ledger: Ledger, trace: Trace) -> None:
         self.shown: dict[tuple[Path, float], float] = {}
         """The position of each frame that a model has replied to, by its file and time."""
+        self.told: set[str] = set()
+        """The text of each message that a model has replied to."""
         self._ledger, self._trace = ledger, trace
         self._calls: list[tuple[str, Spend]] = []
         self._priced = self._counted = True
@@ -74,6 +76,7 @@ class Gate:
                 events.emit("spend", call=call, **asdict(spend))
         self._counted &= reply.counted
         self.shown |= {(f.video, f.time): f.position for picture in request.pictures for f in picture.frames}
+        self.told.update(message.text for message in request.messages if message.role != "assistant")
         self._trace.reply(call, reply)
         return reply
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from string import ascii_uppercase
 
 from longlook.errors import InputError
+from longlook.times import format_time
 
 MAX_CHARACTERS = 20_000
 _LETTERED = re.compile(r"\(?([A-Z])[.):]\s+(.+)", re.DOTALL)
@@ -13,8 +15,24 @@ _STATED = re.compile(r"<answer>|\\boxed\{|\banswer(?:\s*[:：]|\s+is\b:?)", re.I
 _LETTER = re.compile(r"(?:[Oo]ption\s+)?[(\[]?([A-Z])(?:$|[)\]}:<]|\.(?!\w)|\s+[-–(]|,(?!\s*[A-Z]\b))")
 
 
+@dataclass(frozen=True)
+class Exchange:
+    """An earlier question of a conversation, with its answer and where the evidence was."""
+
+    question: str
+    answer: str
+    positions: Sequence[float]
+
+    def __str__(self) -> str:
+        places = ", ".join(format_time(position) for position in self.positions)
+        return f"Q: {self.question}\nA: {self.answer}{f' (evidence at {places})' if places else ''}"
+
+
 class Question:
-    def __init__(self, text: str, options: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, text: str, options: Sequence[str] | None = None, earlier: Sequence[Exchange] = ()
+    ) -> None:
+        self.earlier = earlier
         if isinstance(options, str):
             raise InputError("The options are one string. Give a list, such as ['Red', 'Blue'].")
         self.text = text.strip()
@@ -31,7 +49,10 @@ class Question:
         """By letter. Empty for an open question."""
 
     def __str__(self) -> str:
-        return "\n".join([self.text, *(f"{letter}. {option}" for letter, option in self.options.items())])
+        lines = [self.text, *(f"{letter}. {option}" for letter, option in self.options.items())]
+        if self.earlier:
+            lines += ["", "It follows these, which it may refer to:", *map(str, self.earlier)]
+        return "\n".join(lines)
 
     def read_choice(self, reply: str) -> str | None:
         """The option that a reply states, by letter or in full. It never guesses."""

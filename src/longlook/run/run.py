@@ -1,8 +1,10 @@
 """Everything that a strategy can do with one question about one video."""
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, replace
+from datetime import timedelta
 from functools import partial
 from itertools import pairwise
 from typing import Literal, TypeVar
@@ -10,25 +12,26 @@ from typing import Literal, TypeVar
 from PIL import Image
 
 from longlook import events
-from longlook.index import Moment, PictureIndex
-from longlook.index.subtitles import Subtitles, load_subtitles
+from longlook.index import Index, Moment
+from longlook.index.subtitles import Subtitles
 from longlook.models import Model, ModelError, Picture, Reply, Request, Spend, open_model, settings_for, user
 from longlook.run import replies
-from longlook.run.answer import Answer, Coverage, Evidence, Usage, Verdict
+from longlook.run.answer import Answer, Coverage, Evidence, Quote, Usage, Verdict
 from longlook.run.budget import Budget, Ledger, OutOfBudget
 from longlook.run.gate import Gate
+from longlook.run.knowledge import Knowledge
 from longlook.run.question import Question
 from longlook.run.replies import Form, InvalidReply
 from longlook.run.trace import FORMAT, Trace
 from longlook.settings import Settings
 from longlook.spans import Span
 from longlook.times import format_time
-from longlook.video import Frame, Video
+from longlook.video import Frame, Video, distinct
 
 T = TypeVar("T")
 Sampling = Literal["fast", "exact"]
 
-_INDEXING = 0.6  # of the time left for exploring, so that some remains to look at what was found
+_QUOTE_SIDE = 1024
 
 
 class Run:
@@ -39,18 +42,21 @@ class Run:
         model: Model,
         budget: Budget,
         span: Span,
-        subtitles: Subtitles | None = None,
+        index: Index | None = None,
         settings: Settings | None = None,
+        hurry: threading.Event | None = None,
     ) -> None:
         self.video, self.question, self.model = video, question, model
         self.start, self.end = span
         """The part of the joined timeline that the question is about."""
-        self.ledger = Ledger(budget)
+        self.ledger = Ledger(budget, hurry)
+        self.known = Knowledge(index or Index(video, *span), span, self.ledger)
         self._trace = Trace()
         self._gate = Gate(self.ledger, self._trace)
         self._gate.admit(model)
-        self._subtitles, self._settings = subtitles, settings
-        self._searched: list[Span] = []
+        self._settings = settings
+        self._subtitles: Subtitles | None = None
+        self._provisional: Verdict | None = None
 
     @property
     def frames_left(self) -> int:
@@ -68,27 +74,32 @@ class Run:
         if n and how == "fast":
             return await asyncio.to_thread(self.video.sample, n, start, end, self._seen(size))
         frames = await self.frames_at([start + (end - start) * (i + 0.5) / n for i in range(n)], size=size)
-        return list({frame.position: frame for frame in frames}.values())
+        return distinct(frames)
 
     async def frames_at(self, positions: Sequence[float], *, size: int) -> list[Frame]:
         return await asyncio.to_thread(self.video.frames_at, positions, self._seen(size))
 
     async def search(self, query: str, top: int) -> list[Moment]:
-        """The moments that best match a description. The index is built first, as far as time allows."""
-        index = await PictureIndex.open(self.video, self.start, self.end)
-        if not await index.build(seconds=_INDEXING * self.ledger.seconds_left()):
-            self.ledger.refuse("seconds")
-        moments = await index.search(query, top, refine=False)  # the model will check them
-        self._searched = index.covered()
-        found = [{"position": moment.position, "score": moment.score} for moment in moments]
-        events.emit("search", query=query, moments=found)
-        return moments
+        """The moments that look most like a description. The index is built first, as far as time allows."""
+        await self.known.build(["picture"])
+        return await self.known.search(query, top, ["picture"])
 
     async def subtitles(self) -> Subtitles:
-        """Those that the user gave, or else the video's own. They are empty if it has none."""
+        """Those that the user gave, the video's own, or else its speech, transcribed as time allows."""
         if self._subtitles is None:
-            self._subtitles = await asyncio.to_thread(load_subtitles, self.video)
+            self._subtitles = Subtitles(await self.known.words("speech", (self.start, self.end)))
         return self._subtitles
+
+    def was_shown(self, cited: Frame | Quote) -> bool:
+        if isinstance(cited, Quote):
+            return any(cited.text in text for text in self._gate.told)
+        return (cited.video, cited.time) in self._gate.shown
+
+    def propose(self, verdict: Verdict) -> None:
+        """Tell the user the best answer so far. It stands if the budget ends before a better one."""
+        self._provisional = verdict
+        position = verdict.cited[0][0].position if verdict.cited else None
+        events.emit("provisional", text=verdict.text, choice=verdict.choice, position=position)
 
     async def open_model(self, name: str) -> Model:
         """A second model, for `call`. A name with no provider is looked for on the first one's server."""
@@ -156,10 +167,13 @@ class Run:
             events.emit(
                 "start",
                 format=FORMAT,
+                run=self._trace.folder.name,
+                source=self.video.source,
                 videos=[str(file.path) for file in self.video.files],
                 span=[self.start, self.end],
                 question=self.question.text,
                 options=self.question.options,
+                earlier=[exchange.question for exchange in self.question.earlier],
                 strategy=name,
                 model=self.model.name,
                 budget=asdict(self.ledger.budget),
@@ -168,7 +182,11 @@ class Run:
                 await self.hold_back(pictures=1, size=512)
                 verdict = await strategy(self)
             except OutOfBudget as limit:
-                verdict = Verdict(f"No answer: it would pass the limit on {limit}. Raise --max-{limit}.")
+                verdict = self._provisional or Verdict(
+                    "No answer: it was stopped before there was one."
+                    if str(limit) == "interrupt"
+                    else f"No answer: it would pass the limit on {limit}. Raise --max-{limit}."
+                )
             except InvalidReply as reason:
                 verdict = Verdict(
                     f"No answer: the model's replies were unusable. {reason}", status="invalid_reply"
@@ -177,23 +195,29 @@ class Run:
                 events.emit("failure", error=type(error).__name__, text=str(error), usage=asdict(self.usage))
                 error.add_note(f"The trace is in {self._trace.folder}")
                 raise
-            answer = self._answer(name, verdict)
+            answer = await self._answer(name, verdict)
             events.emit("answer", **answer.to_dict())
             return answer
 
-    def _answer(self, strategy: str, verdict: Verdict) -> Answer:
+    async def _answer(self, strategy: str, verdict: Verdict) -> Answer:
         if self.ledger.exhausted and verdict.status != "invalid_reply":
             verdict = replace(verdict, status="out_of_budget")
-        seen = sorted(self._gate.shown.values())
+        seen, consulted = sorted(self._gate.shown.values()), self.known.consulted
         gaps = pairwise([self.start, *(max(self.start, position) for position in seen), self.end])
         return Answer(
             text=verdict.text,
             choice=verdict.choice,
             status=verdict.status,
-            evidence=[self._evidence(rank, *cited) for rank, cited in enumerate(verdict.cited, 1)],
+            evidence=[await self._evidence(rank, *cited) for rank, cited in enumerate(verdict.cited, 1)],
             usage=self.usage,
             coverage=Coverage(
-                self.start, self.end, self._searched, seen, max(gaps, key=lambda g: g[1] - g[0])
+                self.start,
+                self.end,
+                searched=consulted["picture"],
+                heard=consulted["speech"],
+                read=consulted["screen"],
+                looked_at=seen,
+                longest_gap=max(gaps, key=lambda gap: gap[1] - gap[0]),
             ),
             exhausted=self.ledger.exhausted,
             model=self.model.name,
@@ -201,11 +225,21 @@ class Run:
             strategy=strategy,
             details=verdict.details,
             folder=self._trace.folder,
+            question=self.question.text,
         )
 
-    def _evidence(self, rank: int, frame: Frame, note: str) -> Evidence:
-        if (frame.video, frame.time) not in self._gate.shown:
-            raise RuntimeError(f"The strategy cites {format_time(frame.position)}, which no model was shown.")
+    async def _evidence(self, rank: int, cited: Frame | Quote, note: str) -> Evidence:
+        if not self.was_shown(cited):
+            raise RuntimeError(f"The strategy cites {format_time(cited.position)}, which no model was shown.")
+        if isinstance(cited, Frame):
+            return self._saved(rank, cited, note)
+        frame = await asyncio.to_thread(self.video.frame_at, cited.position, _QUOTE_SIDE)
+        later = cited.position - frame.position  # a recording may hold one frame for minutes of speech
+        clock = frame.clock and frame.clock + timedelta(seconds=later)
+        frame = replace(frame, time=frame.time + later, position=cited.position, clock=clock)
+        return replace(self._saved(rank, frame, note), source=cited.source, quote=cited.text)
+
+    def _saved(self, rank: int, frame: Frame, note: str) -> Evidence:
         name = f"{rank}_{format_time(frame.position, 2).replace(':', '-')}.jpg"
         path = self._trace.append(name, Picture(frame.image).jpeg)
         return Evidence(frame.time, frame.video, frame.position, frame.clock, note, frame.image, path)

@@ -4,9 +4,12 @@ import json
 import secrets
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from longlook import events
 from longlook.errors import LonglookError
@@ -15,6 +18,23 @@ from longlook.models import Message, Part, Reply, Request
 from longlook.paths import runs_folder
 
 FORMAT = 1
+
+
+def check_writable() -> None:
+    """Before a model loads, which can take long."""
+    with _saving(runs_folder()):
+        runs_folder().mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=runs_folder()).close()
+
+
+@contextmanager
+def _saving(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LonglookError(
+            f"Cannot save the run in {folder}: {error.strerror}. Free space or set LONGLOOK_HOME."
+        ) from error
 
 
 class Trace:
@@ -50,14 +70,10 @@ class Trace:
 
     def append(self, name: str, data: bytes) -> Path:
         path = self.folder / name
-        try:
+        with _saving(self.folder):
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("ab") as file:
                 file.write(data)
-        except OSError as error:
-            raise LonglookError(
-                f"Cannot save the run in {self.folder}: {error.strerror}. Free space or set LONGLOOK_HOME."
-            ) from error
         return path
 
     def _message(self, message: Message) -> int:

@@ -25,10 +25,15 @@ class StrategySettings(BaseModel):
         """What a run may spend where the user sets no limit."""
         return Budget(frames=32, tokens=200_000)
 
+    def searches(self, seconds: float) -> bool:
+        """Whether a video of this length gets indexed, so that the user should hear how long that takes."""
+        return False
+
 
 @dataclass(frozen=True)
 class Strategy:
-    name: str
+    spelling: str
+    """As the user typed it."""
     function: Callable[[Run, Any], Awaitable[Verdict]]
     settings: StrategySettings
 
@@ -40,7 +45,8 @@ class Strategy:
     def __call__(self, run: Run) -> Awaitable[Verdict]:
         if shrunk := self._shrunk(run.model.small):
             listed = ",".join(f"{key}={value}" for key, value in shrunk.items())
-            events.notice(f"The model is small, so the strategy is cut down to {self.name}:{listed}")
+            name = self.spelling.partition(":")[0].strip()
+            events.notice(f"The model is small, so the strategy is cut down to {name}:{listed}")
         return self.function(run, self.settings.model_copy(update=shrunk))
 
     def _shrunk(self, small_model: bool) -> dict[str, Any]:
@@ -58,7 +64,7 @@ def load_strategy(spelling: str) -> Strategy:
     form = get_type_hints(function)["settings"]
     pairs = (pair.partition("=") for pair in listed.split(",") if pair.strip())
     try:
-        return Strategy(name, function, form(**{key.strip(): value.strip() for key, _, value in pairs}))
+        return Strategy(spelling, function, form(**{key.strip(): value.strip() for key, _, value in pairs}))
     except ValidationError as error:
         raise InputError(
             f"Bad setting for {name}, {first_problem(error)}. Write {name}:KEY=VALUE,... with keys from: "

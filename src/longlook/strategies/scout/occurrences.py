@@ -1,0 +1,81 @@
+"""Every occurrence of something: go down the search's ranking, and have the model check each match."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from longlook import events
+from longlook.background import together
+from longlook.index import Source
+from longlook.models import embedded
+from longlook.run import Budget, OutOfBudget, Run, Verdict
+from longlook.run.answer import plain
+from longlook.strategies.scout.check import Checked, Checker
+from longlook.strategies.scout.settings import Settings
+from longlook.times import format_time
+
+_MISSES = 4  # rejections in a row, among weak matches, that end the list
+_NEIGHBOUR = 5.0  # seconds between two matches of one occurrence
+
+
+class ListSettings(Settings):
+    def budget(self, small_model: bool) -> Budget:
+        return Budget(frames=500, tokens=2_000_000)
+
+    def searches(self, seconds: float) -> bool:
+        return True
+
+
+@dataclass
+class Lister:
+    """`find --all` as a strategy, so that it has a budget, a trace and a report like any question."""
+
+    sources: Sequence[Source]
+    found: list[Checked] = field(default_factory=list)
+
+    async def __call__(self, run: Run, settings: Settings) -> Verdict:
+        if not embedded.is_installed():
+            events.notice("Without the `local` extra only the subtitles are searched, by keyword.")
+        await run.known.build(self.sources)
+        self.found = await occurrences(Checker(run, settings), run.question.text, self.sources)
+        return listed(self.found)
+
+
+def listed(found: Sequence[Checked]) -> Verdict:
+    if not found:
+        return Verdict("Not found.", status="not_found")
+    times = ", ".join(format_time(each.moment.position, 0) for each in found)
+    details = {"occurrences": [plain(each.moment) for each in found]}
+    return Verdict(f"{len(found)}, at {times}.", cited=[each.cited for each in found], details=details)
+
+
+async def occurrences(checker: Checker, wanted: str, sources: Sequence[Source]) -> list[Checked]:
+    """In time order. If the budget ends first, the run's status says so."""
+    run = checker.run
+    moments = await run.known.search(wanted, min(10_000, run.frames_left + _MISSES + 1), sources)
+    checked: list[Checked] = []
+    with suppress(OutOfBudget):
+        while len(checked) < len(moments) and not _exhausted(checked):
+            events.progress("Checking matches", len(checked), len(moments))
+            at_once = max(1, min(run.model.limits.concurrency, _MISSES, run.frames_left))
+            checked += await together(*(checker.check(m, wanted) for m in moments[len(checked) :][:at_once]))
+    events.progress("Checking matches", len(moments), len(moments))
+    return merged([each for each in checked if each.holds])
+
+
+def merged(found: Sequence[Checked]) -> list[Checked]:
+    """Neighbours in one file become one occurrence, which the likelier of them stands for."""
+    joined: list[Checked] = []
+    for each in sorted(found, key=lambda each: each.moment.position - each.moment.time + each.moment.start):
+        last, new = joined[-1].moment if joined else None, each.moment
+        if last and last.video == new.video and new.start - last.end <= _NEIGHBOUR:
+            best = max(joined.pop(), each, key=lambda each: each.odds)
+            each = replace(best, moment=replace(best.moment, start=last.start, end=max(last.end, new.end)))
+        joined.append(each)
+    return joined
+
+
+def _exhausted(checked: Sequence[Checked]) -> bool:
+    """A run of rejections ends it. It has to be three times as long while the search still likes them."""
+    needed = _MISSES * (1 if checked and checked[-1].moment.weak else 3)
+    return len(checked) >= needed and not any(each.holds for each in checked[-needed:])

@@ -1,0 +1,130 @@
+"""A capable model chooses its own looks, and goes wide or deep as the evidence demands."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from longlook import events
+from longlook.errors import InputError
+from longlook.models import Message, Part, Picture, Reply, Request, embedded, system, tool_result, user
+from longlook.prompts import Prompts
+from longlook.run import OutOfBudget, Run, Verdict
+from longlook.run.replies import as_tool, read_action
+from longlook.strategies.scout.desk import Desk
+from longlook.strategies.scout.endings import Answer, NotFound
+from longlook.strategies.scout.patience import Patience
+from longlook.strategies.scout.settings import Settings
+from longlook.strategies.scout.tools import LOOKS, Look, Sheet, Transcript
+
+_prompts = Prompts(__file__)
+_ENDINGS = (Answer, NotFound)
+_OVERVIEW = 16
+_LOOKS_AT_ONCE = 8
+
+
+async def plan(run: Run, settings: Settings) -> Verdict:
+    desk = Desk(run, settings, Patience(run, settings.patience))
+    history, wait = await _opening(desk), settings.patience
+    with suppress(OutOfBudget):
+        for turns_left in reversed(range(1, settings.turns)):
+            while not await run.fits(_request(history)) and _forget(history):
+                pass
+            await run.hold_back_for(_closing(history))
+            message, chosen = await run.read(_request(history), partial(_read, desk), role="plan")
+            if isinstance(chosen, list):
+                results = [await _take(desk, look) for look in chosen]
+            elif chosen[1] or not desk.patience.may_go_on():
+                return chosen[0]
+            else:
+                run.propose(chosen[0])
+                await desk.patience.go_on(wait := 4 * wait)
+                results = [[_prompts("go-on", complete=not desk.patience.unfinished)]]
+            results[-1].append(f"\nLeft: {turns_left} turns, {desk.frames_left} frames.")
+            history += [
+                message,
+                *(tool_result(c, *parts) for c, parts in zip(message.calls, results, strict=True)),
+            ]
+            if run.ledger.exhausted:
+                break
+    while not await run.can_afford(_closing(history), final=True) and _forget(history):
+        pass
+    return await run.read(_closing(history), partial(_read_ending, desk), role="answer", final=True)
+
+
+async def _opening(desk: Desk) -> list[Message]:
+    """An overview, and a short video's speech. A tight budget is kept for what a search turns up."""
+    run, parts = desk.run, []
+    short = not desk.settings.searches(run.end - run.start)
+    if not (short or embedded.is_installed()):
+        events.notice("Without the `local` extra, only subtitles can be searched.")
+    if count := min(_OVERVIEW, desk.allow(_OVERVIEW * 4) // (1 if short else 4)):
+        parts += ["Overview. ", *await Sheet(start=run.start, end=run.end, count=count).take(desk)]
+    if short:
+        parts += ["\nSpeech:\n", *await Transcript(start=run.start, end=run.end).take(desk)]
+    question = _prompts("question", run=run, turns=desk.settings.turns, frames=desk.frames_left)
+    return [system(_prompts("planner", searchable=embedded.is_installed())), user(*parts, f"\n\n{question}")]
+
+
+def _request(history: Sequence[Message]) -> Request:
+    return Request(list(history), 2000, tools=[as_tool(action) for action in (*LOOKS, *_ENDINGS)])
+
+
+def _closing(history: Sequence[Message]) -> Request:
+    last = user("No more looks are possible. End now with what you have, and say what remains unchecked.")
+    return Request([*history, last], 1500, tools=[as_tool(ending) for ending in _ENDINGS])
+
+
+def _read(desk: Desk, reply: Reply) -> tuple[Message, list[Look] | tuple[Verdict, bool]]:
+    """The looks that a reply asks for, or its verdict and whether that is sure."""
+    calls = reply.message.calls
+    if not 1 <= len(calls) <= _LOOKS_AT_ONCE:
+        raise ValueError(f"Reply with tool calls, {_LOOKS_AT_ONCE} at most.")
+    match [read_action((*LOOKS, *_ENDINGS), call) for call in calls]:
+        case [Answer() as answer]:
+            return reply.message, (answer.verdict(desk), answer.sure)
+        case [NotFound() as not_found]:
+            return reply.message, (not_found.verdict(desk), False)
+        case actions:
+            looks = [action for action in actions if isinstance(action, Look)]
+            if len(looks) < len(actions):
+                raise ValueError("Either look or end, not both in one turn.")
+            return reply.message, looks
+
+
+def _read_ending(desk: Desk, reply: Reply) -> Verdict:
+    _, chosen = _read(desk, reply)
+    if isinstance(chosen, list):
+        raise ValueError("Call answer or not_found.")
+    return chosen[0]
+
+
+async def _take(desk: Desk, look: Look) -> list[Part]:
+    try:
+        return await look.take(desk)
+    except InputError as error:
+        return [f"Error: {error}"]
+    except OutOfBudget:
+        return ["Not taken: no frames are left."]
+
+
+def _forget(history: list[Message]) -> bool:
+    """Make room, if it can be: drop the oldest picture but the last, or else halve the longest text."""
+    places = [
+        (m, p)
+        for m, message in enumerate(history)
+        if message.role in ("user", "tool")
+        for p in range(len(message.parts))
+    ]
+    pictures = [(m, p) for m, p in places if isinstance(history[m].parts[p], Picture)]
+    texts = [(len(text), m, p) for m, p in places if m > 1 and isinstance(text := history[m].parts[p], str)]
+    if len(pictures) > 1:
+        (m, p), shorter = pictures[0], "[picture dropped to make room]"
+    elif texts and max(texts)[0] > 400:
+        length, m, p = max(texts)
+        shorter = f"{str(history[m].parts[p])[: length // 2]} [cut to make room]"
+    else:
+        return False
+    events.emit("forget", message=m, part=p)
+    history[m] = replace(history[m], parts=[*history[m].parts[:p], shorter, *history[m].parts[p + 1 :]])
+    return True

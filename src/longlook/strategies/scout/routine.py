@@ -1,0 +1,77 @@
+"""The fixed routine for a model that cannot plan: search, check, look closely, answer."""
+
+import math
+from collections.abc import Sequence
+
+from longlook import events
+from longlook.index import SOURCES, Source
+from longlook.models import embedded
+from longlook.run import Run, Verdict
+from longlook.run.answering import answer_from_spread
+from longlook.strategies.scout import kinds
+from longlook.strategies.scout.changed import changed
+from longlook.strategies.scout.chapters import summary
+from longlook.strategies.scout.check import Checker
+from longlook.strategies.scout.moment import at_the_same_place, one_moment
+from longlook.strategies.scout.patience import Patience
+from longlook.strategies.scout.settings import Settings
+from longlook.strategies.scout.several import SEVERAL
+
+_WORDS: tuple[Source, ...] = ("speech", "screen")
+_SPREAD = 12
+_ENOUGH = 0.9  # a match this good is not worth keeping the user waiting for a better one
+
+
+async def routine(run: Run, settings: Settings) -> Verdict:
+    question, kind = run.question.text, kinds.kind_of(run.question.text)
+    checker, patience = Checker(run, settings), Patience(run, settings.patience)
+    if not run.frames_left:
+        raise run.ledger.refuse("frames")
+    if kind == "whole":
+        wants_chapters = kinds.SUMMARY.search(question) and not run.question.options
+        return await (summary(run, settings, patience) if wants_chapters else _across(run, settings))
+    if verdict := await at_the_same_place(checker) or (kind == "change" and await changed(checker)):
+        return verdict
+
+    if not embedded.is_installed():
+        events.notice("Without the `local` extra only subtitles are searched, beside a spread of frames.")
+    pictures = embedded.is_installed() and (settings.searches(run.end - run.start) or kind in SEVERAL)
+    if pictures and (kinds.VISUAL.search(question) or kind in SEVERAL):
+        verdict = await _searched(checker, patience, kind, ["picture"])
+        if verdict.status != "not_found" or run.ledger.exhausted:
+            return verdict
+    if pictures:
+        return await _searched(checker, patience, kind, SOURCES)
+    if not kinds.VISUAL.search(question):
+        verdict = await _searched(checker, patience, "moment", _WORDS)
+        if verdict.status != "not_found":
+            return verdict
+    return await _across(run, settings)
+
+
+async def _searched(
+    checker: Checker, patience: Patience, kind: kinds.Kind, sources: Sequence[Source]
+) -> Verdict:
+    """Answer from a complete index, or sooner if the evidence is enough. Until then, say the best so far."""
+    run, proposed = checker.run, False
+
+    async def answer() -> Verdict:
+        several = kind in SEVERAL and await SEVERAL[kind](checker, sources)
+        return several or await one_moment(checker, sources)
+
+    await patience.build(sources)
+    while patience.may_go_on():
+        best = await run.known.search(run.question.text, 1, sources) if kind == "moment" else []
+        if best and best[0].score >= _ENOUGH:
+            break
+        if not proposed:
+            run.propose(await answer())
+            proposed = True
+        await patience.go_on(checker.settings.patience)
+    return await answer()
+
+
+async def _across(run: Run, settings: Settings) -> Verdict:
+    count = min(run.frames_left, _SPREAD if run.model.small else 32, math.ceil(run.end - run.start) + 3)
+    frames = await run.sample(count, size=settings.size, how=settings.frames)
+    return await answer_from_spread(run, frames, may_abstain=True)

@@ -1,0 +1,202 @@
+"""A planner's ways of looking. Each docstring is what the model reads of that tool."""
+
+import asyncio
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+
+from longlook import events, looking, spans
+from longlook.index import SOURCES, Moment, Source
+from longlook.models import Part
+from longlook.run import Quote
+from longlook.spans import Span
+from longlook.strategies.scout.desk import Desk
+from longlook.strategies.scout.reading import written_on
+from longlook.times import format_time, parse_time
+from longlook.video import Frame, distinct
+
+Time = Annotated[
+    float, BeforeValidator(lambda time: parse_time(str(time))), WithJsonSchema({"type": "string"})
+]
+Box = Annotated[list[float], Field(min_length=4, max_length=4)]
+_WHOLE = [0.0, 0.0, 1.0, 1.0]
+_NAMES = {"picture": "pictures", "speech": "speech", "screen": "screen text"}
+
+
+class Action(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, model_title_generator=lambda action: action.__name__.lower()
+    )
+
+
+class Look(Action):
+    @abstractmethod
+    async def take(self, desk: Desk) -> list[Part]: ...
+
+
+class Search(Look):
+    """Find moments by what is shown, said or written on screen. For pictures write a short English caption
+    of the scene ("a white van at a gate"), not a question. For words write what would be said or written.
+    Returns the `top` matches, with the words or a small frame of each. Raise `top` to find every occurrence.
+    """
+
+    query: str = Field(min_length=1, max_length=500)
+    source: Literal["all", "picture", "speech", "screen"] = "all"
+    top: int = Field(6, ge=1, le=30)
+    start: Time | None = None
+    end: Time | None = None
+
+    async def take(self, desk: Desk) -> list[Part]:
+        sources = SOURCES if self.source == "all" else (self.source,)
+        start, end = span = _step(f"Searching for “{self.query}”", desk.span(self.start, self.end))
+        await desk.patience.build(sources)
+        ranked = await desk.run.known.search(
+            self.query, self.top + 200 * (span != desk.span(0, None)), sources
+        )
+        moments = [moment for moment in ranked if start <= moment.position <= end][: self.top]
+        pictured = [moment.position for moment in moments if "picture" in moment.matched][: desk.frames_left]
+        frames = distinct(await desk.run.frames_at(pictured, size=512))
+        found = "\n".join(_match(desk, moment) for moment in moments) or "No match."
+        return [f"{found}\n{_missing(desk, sources, span)}", *(desk.sheet(frames) if frames else [])]
+
+
+class Transcript(Look):
+    """Read what is said in a range, or the text of its slides and screens. A range with too many words is
+    given as evenly spaced passages.
+    """
+
+    start: Time
+    end: Time
+    source: Literal["speech", "screen"] = "speech"
+
+    async def take(self, desk: Desk) -> list[Part]:
+        span = _step(f"Reading the {_NAMES[self.source]}", desk.span(self.start, self.end))
+        cues = await desk.patience.words(self.source, span)
+        room = min(24_000, desk.run.model.limits.context_tokens // 2)
+        shown = looking.passages(cues, room)
+        lines = [desk.line(Quote(self.source, max(cue.start, desk.run.start), cue.text)) for cue in shown]
+        if len(shown) < len(cues):
+            lines.append(f"Those are {len(shown)} of {len(cues)} lines. A shorter range gives them all.")
+        return ["\n".join([*(lines or [f"No {_NAMES[self.source]}."]), _missing(desk, [self.source], span)])]
+
+
+class Sheet(Look):
+    """See a range at a glance: `count` small frames, spread evenly, on one picture."""
+
+    start: Time
+    end: Time
+    count: int = Field(12, ge=1, le=36)
+
+    async def take(self, desk: Desk) -> list[Part]:
+        span = _step("Looking across", desk.span(self.start, self.end))
+        return desk.sheet(await _spread(desk, span, self.count))
+
+
+class Frames(Look):
+    """See `count` large frames, spread evenly over a range. Give the same start and end for one frame."""
+
+    start: Time
+    end: Time
+    count: int = Field(4, ge=1, le=16)
+
+    async def take(self, desk: Desk) -> list[Part]:
+        span = _step("Looking closely", desk.span(self.start, self.end))
+        return desk.pictures(await _spread(desk, span, self.count))
+
+
+class Crop(Look):
+    """See one frame, or a box in it, at full resolution. `read` also gives the text in it by OCR."""
+
+    time: Time
+    box: Box = _WHOLE
+    read: bool = False
+
+    async def take(self, desk: Desk) -> list[Part]:
+        _step("Looking at a detail", desk.span(self.time, self.time))
+        (frame,) = await _cropped(desk, [self.time], self.box)
+        parts = desk.pictures([frame])
+        if self.read:
+            quote = await written_on(frame)
+            parts.append(f"\nBy OCR, which can err: {desk.line(quote)}" if quote else "\nOCR gave no text.")
+        return parts
+
+
+class Compare(Look):
+    """See the same box at several times, side by side."""
+
+    times: list[Time] = Field(min_length=2, max_length=16)
+    box: Box = _WHOLE
+
+    async def take(self, desk: Desk) -> list[Part]:
+        _step("Comparing moments", desk.span(min(self.times), max(self.times)))
+        return desk.sheet(await _cropped(desk, self.times, self.box))
+
+
+class Changes(Look):
+    """With a still camera: list what appeared, vanished or moved for good in a range, however small, each
+    with its box and a crop before and after. Passers-by, clocks and light are ignored.
+    """
+
+    start: Time | None = None
+    end: Time | None = None
+
+    async def take(self, desk: Desk) -> list[Part]:
+        raise NotImplementedError
+
+
+class Pinpoint(Look):
+    """For a box that looks one way at `start` and another at `end`: find the last frame before the change
+    and the first after it, exactly, however long the range. What hides the box briefly is ignored.
+    """
+
+    start: Time
+    end: Time
+    box: Box = _WHOLE
+
+    async def take(self, desk: Desk) -> list[Part]:
+        raise NotImplementedError
+
+
+LOOKS: list[type[Look]] = [Search, Transcript, Sheet, Frames, Crop, Compare, Changes, Pinpoint]
+
+
+def _step(text: str, span: Span) -> Span:
+    events.emit("step", text=text, start=span[0], end=span[1])
+    return span
+
+
+def _match(desk: Desk, moment: Moment) -> str:
+    offset = moment.position - moment.time
+    line = (
+        f"- {format_time(offset + moment.start)} to {format_time(offset + moment.end)}, best at "
+        f"{format_time(moment.position, 2)}: {'a weak' if moment.weak else 'a'} match of "
+        f"{' and '.join(_NAMES[source] for source in moment.matched)}, {moment.score:.2f}"
+    )
+    if quote := Quote.of(moment):
+        line += f"\n  {desk.line(quote)}"
+    return line
+
+
+def _missing(desk: Desk, sources: Sequence[Source], span: Span) -> str:
+    """A sentence for each source that the look did not cover."""
+    left_out = {source: spans.length(desk.run.known.unconsulted(source, span)) for source in sources}
+    return "".join(
+        f"{format_time(seconds, 0)} of the {_NAMES[source]} is not fully indexed, so this may miss things.\n"
+        for source, seconds in left_out.items()
+        if seconds >= 1
+    )
+
+
+async def _spread(desk: Desk, span: Span, count: int) -> list[Frame]:
+    count, size = desk.allow(count), desk.settings.size
+    if span[0] == span[1]:
+        return await desk.run.frames_at(span[:1], size=size)
+    return looking.some(await desk.run.sample(count, span, size=size, how=desk.settings.frames))
+
+
+async def _cropped(desk: Desk, times: Sequence[float], box: Sequence[float]) -> list[Frame]:
+    positions = [desk.span(time, time)[0] for time in times[: desk.allow(len(times))]]
+    frames = distinct(await asyncio.to_thread(desk.run.video.frames_at, positions))
+    return [looking.crop(frame, box, desk.side) for frame in frames]
