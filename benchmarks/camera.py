@@ -1,0 +1,314 @@
+"""How exactly a thing's coming or going is timed in a long recording from a still camera.
+
+    python benchmarks/camera.py make FOLDER [--hours 10] [--files 10] [--seed 0]
+    python benchmarks/camera.py measure FOLDER [--no-model]
+
+The recording is a drawn shop front with a burned-in clock, noise, drifting light, a creeping shadow, a swaying
+bush and passers-by, some of whom stop in front of a thing. Each thing fills 1% of the picture. A parcel
+vanishes, one thing arrives, one arrives and leaves, and one stays. FOLDER/questions.jsonl suits `longlook eval`.
+"""
+
+import argparse
+import asyncio
+import bisect
+import json
+import math
+import random
+import time
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
+
+from longlook.drawing import write_video
+from longlook.index.watch import find_change, lasting_changes, narrow
+from longlook.index.watch.masks import overlap, padded
+from longlook.times import format_time
+from longlook.video import Video
+
+SIZE = WIDTH, HEIGHT = 480, 270
+FPS = 2
+SIDE = 40  # of the square that a thing is drawn in, and fills about four fifths of
+PACE = 50  # pixels a second
+NEVER_THERE = ("bicycle", "dog", "umbrella", "car")
+
+
+def parcel(canvas):
+    canvas.polygon([(0, 40), (30, 10), (159, 10), (130, 40)], "#d2a262", "#6b4a1f")
+    canvas.polygon([(130, 40), (159, 10), (159, 125), (130, 155)], "#96682c", "#6b4a1f")
+    canvas.rectangle((0, 40, 130, 155), "#b9853f", "#6b4a1f")
+    canvas.line([(65, 90), (65, 40), (95, 10)], "#e8d9b0", 18)
+    canvas.rectangle((12, 110, 55, 142), "white")
+
+
+def suitcase(canvas):
+    canvas.rounded_rectangle((52, 0, 108, 50), 12, None, "black", 10)
+    canvas.rounded_rectangle((0, 28, 159, 159), 18, "#a32430", "black", 3)
+    for x in (35, 124):
+        canvas.line((x, 30, x, 157), "#40171a", 12)
+
+
+def barrel(canvas):
+    canvas.rounded_rectangle((14, 10, 146, 159), 20, "#2456a8", "black", 2)
+    canvas.ellipse((14, 0, 146, 36), "#5c86cc", "black", 2)
+    for y in (50, 100):
+        canvas.arc((14, y, 146, y + 30), 0, 180, "#122c58", 7)
+
+
+def football(canvas):
+    canvas.circle((80, 80), 79, "#f2f2f2", "black", 3)
+    canvas.regular_polygon((80, 80, 27), 5, fill="black")
+    for turn in range(5):
+        x, y = (80 + 63 * f(math.tau * turn / 5 - math.pi / 2) for f in (math.cos, math.sin))
+        canvas.line((80, 80, x, y), "black", 3)
+        canvas.regular_polygon((x, y, 18), 5, 36 - 72 * turn, "black")
+
+
+@dataclass(frozen=True)
+class Thing:
+    name: str
+    sprite: Image.Image
+    x: int
+    y: int
+    arrives: float
+    leaves: float
+
+    @property
+    def box(self):
+        return self.x / WIDTH, self.y / HEIGHT, (self.x + SIDE) / WIDTH, (self.y + SIDE) / HEIGHT
+
+
+@dataclass(frozen=True)
+class Walker:
+    """Crosses the picture, and stands at `x` from `stops` for `seconds`."""
+
+    stops: float
+    seconds: float
+    x: float
+    feet: float
+    heading: int
+    coat: tuple[int, int, int]
+
+    def draw(self, canvas, now):
+        walked = min(0, now - self.stops) + max(0, now - self.stops - self.seconds)
+        x, y = self.x + self.heading * PACE * walked + 2 * math.sin(2 * now), self.feet
+        stride = 12 * math.sin(5 * walked)
+        for side in (-1, 1):
+            canvas.line((x + 11 * side, y - 30, x + (11 + stride) * side, y), "#23252e", 14)
+        canvas.rounded_rectangle((x - 27, y - 105, x + 27, y - 18), 12, self.coat)
+        canvas.circle((x, y - 117), 13, "#c99a78")
+
+
+class Camera:
+    """The recording, as a function of time."""
+
+    def __init__(self, seed, seconds):
+        self.seconds, self._random = seconds, random.Random(seed)
+        pick, noise = self._random, np.random.default_rng(seed)
+        self._scene = self._shop_front(noise)
+        self._grain = [
+            Image.fromarray(noise.normal(16, 3, (HEIGHT, WIDTH)).clip(0, 32).astype(np.uint8)).convert("RGB")
+            for _ in range(13)
+        ]
+        self._opens = datetime(2026, 3, 9) + timedelta(seconds=pick.randrange(86400))
+        self._phase, self._font = pick.uniform(0, math.tau), ImageFont.load_default(15)
+
+        def moment(low, high):
+            return round(pick.uniform(low, high) * seconds, 2)
+
+        visit = moment(0.05, 0.8)
+        stays = [
+            (0, moment(0.02, 0.98)),
+            (moment(0.02, 0.98), seconds),
+            (visit, visit + seconds / 10),
+            (0, seconds),
+        ]
+        shapes = [parcel, *pick.sample([suitcase, barrel, football], 3)]
+        self.things = [
+            Thing(shape.__name__, _sprite(shape), x + pick.randrange(30), pick.randrange(150, 205), *stay)
+            for shape, x, stay in zip(shapes, pick.sample([20, 130, 240, 350], 4), stays, strict=True)
+        ]
+        walkers = [self._walker(moment(0, 1), pick.choice(self.things)) for _ in range(round(seconds / 90))]
+        for _, _, when, thing in self.events():
+            if pick.random() < 0.5:  # someone brings or takes it, and hides it meanwhile
+                walkers.append(self._walker(when - 1, thing, pick.uniform(2, 6)))
+        self._walkers = sorted(walkers, key=lambda walker: walker.stops)
+        self._lit = lru_cache(1)(self._light)
+
+    def events(self):
+        for thing in self.things:
+            for kind, when in (("appeared", thing.arrives), ("vanished", thing.leaves)):
+                if 0 < when < self.seconds:
+                    yield thing.name, kind, when, thing
+
+    def plain_view(self, thing, when):
+        """The last frame before a time and the first from it on in which at most half of a thing is hidden."""
+
+        def is_hidden(number):
+            cover = Image.new("RGBA", SIZE)
+            for walker in self._near(number / FPS):
+                walker.draw(ImageDraw.Draw(cover), number / FPS)
+            part = cover.crop((thing.x, thing.y, thing.x + SIDE, thing.y + SIDE))
+            return np.asarray(part)[..., 3].mean() > 127
+
+        first = math.ceil(when * FPS)
+        last = first - 1
+        while is_hidden(last):
+            last -= 1
+        while is_hidden(first):
+            first += 1
+        return last / FPS, first / FPS
+
+    def draw(self, now):
+        present = tuple(thing.arrives <= now < thing.leaves for thing in self.things)
+        image = self._lit(now // 10 * 10, present).copy()
+        canvas, sway = ImageDraw.Draw(image), random.Random(now)
+        for leaf in range(12):
+            canvas.circle(
+                (440 + leaf % 4 * 11 + sway.uniform(-5, 5), 95 + leaf // 4 * 14), 8, (30, 70 + 5 * leaf, 30)
+            )
+        for walker in self._near(now):
+            walker.draw(canvas, now)
+        image = ImageChops.add(image, sway.choice(self._grain), offset=-16)
+        image.paste(self._clock(int(now)), (6, 5))
+        return image
+
+    @lru_cache(1)  # noqa: B019
+    def _clock(self, second):
+        strip = Image.new("RGB", (150, 20))
+        ImageDraw.Draw(strip).text((3, 1), str(self._opens + timedelta(seconds=second)), "white", self._font)
+        return strip
+
+    def _near(self, now):
+        first, last = (bisect.bisect(self._walkers, now + s, key=lambda w: w.stops) for s in (-30, 11))
+        return self._walkers[first:last]
+
+    def _walker(self, stops, thing, seconds=None):
+        pick = self._random
+        seconds = seconds or pick.choice([0, 0, pick.uniform(1, 15)])
+        coat = tuple(pick.randrange(20, 200) for _ in range(3))
+        return Walker(stops, seconds, thing.x + SIDE / 2, thing.y + SIDE + 20, pick.choice([-1, 1]), coat)
+
+    def _shop_front(self, noise):
+        pick = self._random
+        scene = Image.new("RGB", SIZE, tuple(pick.randrange(130, 200) for _ in range(3)))
+        canvas, grey = ImageDraw.Draw(scene), pick.randrange(100, 170)
+        canvas.rectangle(
+            (0, 145, WIDTH, HEIGHT), (grey + pick.randrange(20), grey, grey - pick.randrange(20))
+        )
+        for x in range(-200, WIDTH + 200, 60):
+            canvas.line((x, 145, 1.6 * x - 144, HEIGHT), (grey - 25,) * 3)
+        canvas.rectangle((200, 35, 260, 145), "#3d4f3f", "white", 3)
+        for left in (50, 300):
+            canvas.rectangle((left, 45, left + 100, 110), "#6f8fa3", "white", 3)
+        return Image.fromarray((scene + noise.normal(0, 5, (HEIGHT, WIDTH, 1))).clip(0, 255).astype(np.uint8))
+
+    def _light(self, now, present):
+        scene, day = self._scene.copy(), now / self.seconds
+        for thing, is_there in zip(self.things, present, strict=True):
+            if is_there:
+                scene.paste(thing.sprite, (thing.x, thing.y), thing.sprite)
+        shade, edge = Image.new("L", SIZE, 255), WIDTH * (1.3 * day - 0.2)
+        ImageDraw.Draw(shade).polygon(
+            [(edge, 120), (edge + 90, 120), (edge + 40, HEIGHT), (edge - 70, HEIGHT)], 160
+        )
+        scene = ImageChops.multiply(scene, shade.filter(ImageFilter.BoxBlur(2)).convert("RGB"))
+        level = 0.8 + 0.3 * math.sin(5 * day + self._phase) + 0.06 * math.sin(now / 110)
+        warmth = 0.1 * math.cos(4 * day + self._phase)
+        gains = [level * (1 + warmth), level, level * (1 - warmth)]
+        return scene.point([min(255, round(value * gain)) for gain in gains for value in range(256)])
+
+
+def _sprite(shape):
+    sprite = Image.new("RGBA", (160, 160))
+    shape(ImageDraw.Draw(sprite))
+    return sprite.resize((SIDE, SIDE), Image.Resampling.LANCZOS)
+
+
+def question(name, kind):
+    return f"When did the {name} {'appear' if kind == 'appeared' else 'disappear'}?"
+
+
+def questions(camera):
+    for name, kind, when, thing in camera.events():
+        last, first = camera.plain_view(thing, when)
+        yield {
+            "id": f"{name}-{kind}",
+            "video": "recording",
+            "question": question(name, kind),
+            "answer": format_time(first, 0),
+            "span": [last, first],
+            "category": kind,
+            "box": thing.box,
+        }
+
+
+def make(args):
+    camera = Camera(args.seed, args.hours * 3600)
+    (args.folder / "recording").mkdir(parents=True, exist_ok=True)
+    length = camera.seconds / args.files
+    for number in range(args.files):
+        path = args.folder / "recording" / f"camera-{number + 1}.mp4"
+        write_video(path, lambda now, start=number * length: camera.draw(start + now), length, FPS)
+    (args.folder / "questions.jsonl").write_text("".join(json.dumps(row) + "\n" for row in questions(camera)))
+
+
+def error(transition, row):
+    """Seconds by which the worse of the two frames is off."""
+    if transition is None:
+        return math.inf
+    return max(
+        abs(frame.position - true)
+        for frame, true in zip((transition.last, transition.first), row["span"], strict=True)
+    )
+
+
+def measure(args):
+    rows = [json.loads(line) for line in (args.folder / "questions.jsonl").read_text().splitlines()]
+
+    def cold(work):
+        started = time.process_time()
+        with Video(args.folder / "recording") as video:
+            return work(video, (0, video.duration)), f"{time.process_time() - started:.1f} s of CPU"
+
+    changes, took = cold(lasting_changes)
+    true = [change for change in changes if any(is_about(change, row) for row in rows)]
+    print(f"lasting_changes: {len(true)} of {len(rows)}, and {len(changes) - len(true)} others, in {took}")
+    for row in rows:
+        # The widest stretch that holds no other change of this thing.
+        others = [other["span"] for other in rows if other["box"] == row["box"] and other is not row]
+        start = max([0, *(first + 60 for _, first in others if first < row["span"][0])])
+        ends = [last - 60 for last, _ in others if last > row["span"][1]]
+        box = padded(row["box"], 0.5)
+        found, took = cold(lambda video, span: narrow(video, box, start, min([span[1], *ends])))  # noqa: B023
+        print(f"{row['id']}: narrow with a loose box is off by {error(found, row):.1f} s, in {took}")
+    if args.no_model:
+        return
+    for row in rows:
+        found, took = cold(lambda video, span: asyncio.run(find_change(video, span, row["question"])))  # noqa: B023
+        off = error(found[0].transition if found else None, row)
+        print(f"{row['id']}: find_change is off by {off:.1f} s, in {took}")
+    for name in NEVER_THERE:
+        found, _ = cold(lambda video, span: asyncio.run(find_change(video, span, question(name, "vanished"))))  # noqa: B023
+        print(f"{name}, which is never there: {len(found)} found")
+
+
+def is_about(change, row):
+    last, first = row["span"]
+    is_then = change.before[1] <= last and first <= change.after[0]
+    return is_then and change.kind == row["category"] and overlap(change.box, row["box"]) > 0.5
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("step", choices=["make", "measure"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--hours", type=float, default=10)
+    parser.add_argument("--files", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--no-model", action="store_true", help="leave out find_change, which needs SigLIP")
+    args = parser.parse_args()
+    {"make": make, "measure": measure}[args.step](args)
