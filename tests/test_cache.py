@@ -1,8 +1,10 @@
 import os
+import time
 
 import pytest
 
 from longlook import cache
+from longlook.errors import LonglookError
 
 
 def test_a_fingerprint_survives_a_rename_but_not_an_edit(tmp_path):
@@ -34,3 +36,18 @@ def test_the_oldest_entries_go_first_and_one_in_use_never(monkeypatch, limit, ke
         os.utime(folder / ".used", (age, age))
     cache.trim()
     assert [folder.exists() for folder in folders] == kept
+
+
+def test_what_a_running_process_uses_is_spared_for_a_day(monkeypatch):
+    monkeypatch.setenv("LONGLOOK_CACHE_GB", "1e-9")
+    folders = [cache.entry("test", hours) for hours in (23, 25)]
+    for hours, folder in zip((23, 25), folders, strict=True):
+        os.utime(folder / ".used", (time.time() - 3600 * hours,) * 2)
+    cache.trim()
+    assert [folder.exists() for folder in folders] == [True, False]
+
+
+def test_an_unwritable_cache_names_the_cure(home):
+    (home / "cache").touch()
+    with pytest.raises(LonglookError, match="set LONGLOOK_HOME"):
+        cache.entry("test")

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -24,6 +25,17 @@ def unused(path: Path) -> Path:
     """`path`, or else the first of `name-2`, `name-3`... that would overwrite nothing."""
     copies = (path.with_stem(f"{path.stem}-{copy}") for copy in itertools.count(2))
     return next(name for name in itertools.chain([path], copies) if not name.exists())
+
+
+def bytes_in(folder: Path) -> int:
+    """Links are not followed, and what is deleted meanwhile counts as nothing."""
+    total = 0
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(FileNotFoundError):
+                inner = entry.is_dir(follow_symlinks=False)
+                total += bytes_in(Path(entry)) if inner else entry.stat(follow_symlinks=False).st_size
+    return total
 
 
 def _under_home(name: str) -> Path | None:
