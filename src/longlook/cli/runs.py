@@ -127,8 +127,10 @@ def _entry(run: "Summary") -> str:
     if not run.start:
         return f"{run.id}  (damaged)"
     outcome = run.outcome if run.status == "answered" else f"({run.status.replace('_', ' ')}) {run.outcome}"
-    lines = [f"{run.id}  {_videos(run)}, {run.start.strategy}", run.start.question, f"-> {outcome}"]
-    return "\n    ".join(map(_one_line, lines))
+    about, asked, said = map(
+        _one_line, (f"{_videos(run)}, {run.start.strategy}", run.start.question, outcome)
+    )
+    return f"{run.id}  {about}\n    {asked}\n    -> {said}"
 
 
 def _videos(run: "Summary") -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PIL import Image
 
@@ -101,9 +101,11 @@ class StoredRun(Summary):
         """As `ask` returned it, with its frames read from wherever the folder now is."""
         if not self.answered:
             return None
-        stored = {field.name: getattr(self.answered, field.name, None) for field in fields(Answer)}
-        evidence = list(self._evidence(self.answered.evidence))
-        return Answer(**stored | {"evidence": evidence, "folder": self.folder})  # type: ignore[arg-type]
+        stored: dict[str, Any] = {
+            field.name: getattr(self.answered, field.name, None) for field in fields(Answer)
+        }
+        stored |= {"question": self.start.question, "folder": self.folder}
+        return Answer(**stored | {"evidence": list(self._evidence(self.answered.evidence))})
 
     @property
     def pictures(self) -> list[Picture]:
