@@ -51,6 +51,7 @@ class VideoFile:
                 raise InputError(f"{path} is a still picture. Give a video file, a folder or a URL.")
             self.duration = round(layout.duration, 6)
             self.fps = float(demuxer.picture.average_rate or 1 / demuxer.frame_seconds)
+            self.has_sound = demuxer.sound is not None
             self.reader = Reader(owner, demuxer, opening[0], layout)
             self._coded_size = (demuxer.picture.width, demuxer.picture.height)
             self._start = stated_start(demuxer.container, self.duration)

@@ -60,7 +60,7 @@ def test_a_missing_folder_is_not_looked_for_on_the_hub(tmp_path):
 
 def test_a_text_model_is_refused(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "gpt2"}')
-    with pytest.raises(InputError, match="as a vision model"):
+    with pytest.raises(InputError, match="Cannot load"):
         embedded.open_embedded(str(tmp_path))
 
 

@@ -19,7 +19,7 @@ def load(kind: Any, weights: Weights, **options: Any) -> Any:
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(
-            f"Cannot load {weights.name} as a vision model: {cause} Name one that transformers supports."
+            f"Cannot load {weights.name}: {cause} Name one that transformers supports."
         ) from error
     finally:
         logging.set_verbosity(verbosity)
