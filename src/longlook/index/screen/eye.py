@@ -1,0 +1,142 @@
+"""The lines on a frame, with the models run only on what is new and stands still."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from longlook.index.screen.clocks import Clocks, tells_time
+from longlook.index.screen.ink import Rect, blots, compare, covering, united
+from longlook.models.embedded import ocr
+from longlook.models.embedded.ocr import Pixels
+
+REMEMBERED = 2000  # lines: a few hundred slides
+_EASY_HEIGHT = 20  # pixels. Taller text is found in a smaller picture
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A line, with the pixels that it was read from."""
+
+    text: str
+    rect: Rect
+    pixels: Pixels
+    anchor: Rect
+    """Its widest blot, by which it is known again anywhere on the screen."""
+
+
+class Eye:
+    def __init__(self, known: Iterable[Reading]) -> None:
+        self.clocks = Clocks()
+        self.unsaved: list[Reading] = []
+        self._known = deque(known, REMEMBERED)
+        self._blank = np.zeros((0, 0), np.uint8)
+        """The picture as it last was, wherever the models have looked and found no text."""
+
+    def read(
+        self,
+        time: float,
+        pixels: Pixels,
+        soon: Callable[[], Pixels],
+        expected: Sequence[Reading],
+        checkpoint: Callable[[], None],
+    ) -> list[Reading]:
+        """`soon` gives a frame from a moment later. `expected` are the lines of the frames around."""
+        if self._blank.shape != pixels.shape:
+            self._blank = np.zeros_like(pixels)
+
+        def still(rect: Rect) -> bool:
+            return compare(rect.of(pixels), rect.of(soon())).same
+
+        lines = _apart(line for line in expected if _is_shown(line, pixels, still))
+        found = blots(pixels)
+        for blot in self._unexplained(found, lines, pixels, time):
+            if not any(blot.share_in(line.rect) > 0.9 for line in lines):
+                lines = _apart([*lines, *self._recall(blot, pixels)])
+        new = [blot for blot in self._unexplained(found, lines, pixels, time) if still(blot.grown(2, 2))]
+        for region in _regions(new, lines, pixels):
+            for line in self._examine(region, pixels, new, found, checkpoint):
+                self.clocks.notice(time, line.text, line.rect)
+                lines = [line, *(other for other in lines if not other.rect.meets(line.rect))]
+        if new:
+            read = covering((line.rect for line in lines), pixels)
+            np.copyto(self._blank, pixels, where=covering((b.grown(6, 6) for b in new), pixels) > read)
+        return lines
+
+    def _unexplained(
+        self, found: Sequence[Rect], lines: Sequence[Reading], pixels: Pixels, time: float
+    ) -> list[Rect]:
+        """The blots that are not in a line or a clock, and have not already proved to be no text."""
+        taken = covering([*(line.rect.grown(2, 1) for line in lines), *self.clocks.places(time)], pixels)
+        unexplained = []
+        for blot in found:
+            if np.count_nonzero(blot.of(taken).mean(axis=0) < 0.6) < min(blot.height, blot.width) / 2:
+                continue
+            around = blot.grown(2, 2)
+            now = around.of(pixels)
+            if not compare(np.where(around.of(taken), now, around.of(self._blank)), now).same:
+                unexplained.append(blot)
+        return unexplained
+
+    def _recall(self, blot: Rect, pixels: Pixels) -> list[Reading]:
+        """The known line that this blot belongs to, as on a slide that came back or a page that scrolled."""
+        width, height = blot.width, blot.height
+        for line in reversed(self._known):
+            anchor = line.anchor
+            if abs(anchor.width - width) > 2 or abs(anchor.height - height) > 2:
+                continue
+            for shift in {(0, 0), (blot.left - anchor.left, blot.top - anchor.top)}:
+                rect = line.rect.moved(*shift)
+                if rect.meets(blot) and compare(line.pixels, rect.of(pixels)).same:
+                    return [replace(line, rect=rect, anchor=anchor.moved(*shift))]
+        return []
+
+    def _examine(
+        self,
+        region: Rect,
+        pixels: Pixels,
+        new: Sequence[Rect],
+        found: Sequence[Rect],
+        checkpoint: Callable[[], None],
+    ) -> Iterator[Reading]:
+        checkpoint()
+        smallest = min(blot.height for blot in new if blot.share_in(region))
+        scale = 1.5 if smallest < 10 else float(np.clip(_EASY_HEIGHT / smallest, 0.4, 1))
+        for corners in ocr.locate(region.of(pixels), scale):
+            corners += (region.left, region.top)
+            rect = Rect(*map(round, [*corners.min(axis=0), *corners.max(axis=0)])).within(pixels)
+            if not any(rect.meets(blot) for blot in new):
+                continue  # a neighbour, which the region may have cut in two
+            checkpoint()
+            text = ocr.recognise(pixels, corners)
+            if len(text) > 1 or text.isdigit():  # a lone letter is nearly always some round or upright thing
+                anchor = max(filter(rect.meets, found), key=lambda blot: blot.width)
+                line = Reading(text, rect, rect.of(pixels).copy(), anchor)
+                self._known.append(line)
+                self.unsaved.append(line)
+                yield line
+
+
+def _is_shown(line: Reading, pixels: Pixels, still: Callable[[Rect], bool]) -> bool:
+    """A line also stays while something small, such as the pointer, is passing over it."""
+    likeness = compare(line.pixels, line.rect.of(pixels))
+    return likeness.same or (likeness.kept > 0.75 and not tells_time(line.text) and not still(line.rect))
+
+
+def _apart(lines: Iterable[Reading]) -> list[Reading]:
+    """Of lines in one place the widest, since a line that grew still shows its beginning."""
+    kept: list[Reading] = []
+    for line in sorted(dict.fromkeys(lines), key=lambda line: -line.rect.width):
+        if not any(line.rect.meets(other.rect) for other in kept):
+            kept.append(line)
+    return kept
+
+
+def _regions(new: Sequence[Rect], lines: Sequence[Reading], pixels: Pixels) -> list[Rect]:
+    """Where to look for lines: around the new blots, and along any line that one of them may continue."""
+    rows = [blot.grown(min(2 * blot.height, 80), 0) for blot in new]
+    rows += [line.rect for line in lines if any(line.rect.share_in(row) for row in rows)]
+    regions = united((row.grown(8, 8) for row in rows), pixels) if new else []
+    # A region inside another's bounds would be read twice.
+    return united(regions, pixels) if len(regions) > 1 else regions
