@@ -1,4 +1,5 @@
 import os
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -23,6 +24,12 @@ def home(tmp_path_factory, monkeypatch):
 def squares(tmp_path_factory):
     """Ten grey minutes, with a red square from 403 to 409 s."""
     return squares_video(tmp_path_factory.mktemp("squares") / "squares.mp4", 600, [("red", 403, 409)])
+
+
+@pytest.fixture
+def keywords_only(monkeypatch):
+    """Words are searched with no model, while pictures still have theirs."""
+    monkeypatch.setattr("longlook.index.words.embedded", SimpleNamespace(is_installed=lambda: False))
 
 
 @pytest.fixture

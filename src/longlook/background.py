@@ -2,7 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -22,6 +23,17 @@ async def together(*work: Coroutine[Any, Any, T]) -> list[T]:
     else:
         return [task.result() for task in tasks]
     raise first
+
+
+@asynccontextmanager
+async def meanwhile(work: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
+    """Run beside the block, and be done when it ends. A failure of the block cancels the work."""
+    task = asyncio.create_task(work)
+    try:
+        yield
+        await task
+    finally:
+        task.cancel()
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:

@@ -12,9 +12,6 @@ from longlook.models.messages import Picture
 from longlook.spans import Span
 from longlook.video import Frame, Video, contact_sheet
 
-Box = Sequence[float]
-"""Left, top, right and bottom, as fractions of the picture."""
-
 _MAGNIFY = 4  # times; a model reads a small crop better enlarged, but not without end
 _STRIP = 20  # pixels above a cell for its label, or 9% of a large cell
 _LABEL, _PASSAGE = 16, 600  # characters of a line's id and time, and of a run of lines that makes sense alone
@@ -45,8 +42,8 @@ def side_by_side(frames: Sequence[Frame], side: int, labels: Sequence[str] | Non
     return Picture(image, frames)
 
 
-def crop(frame: Frame, box: Box, side: int) -> Frame:
-    """Part of a frame, which should be at full resolution, scaled to `side` at most."""
+def crop(frame: Frame, box: Sequence[float], side: int) -> Frame:
+    """Part of a frame at full resolution, scaled to `side` at most. `box` is in fractions of the picture."""
     left, top, right, bottom = box
     if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
         raise InputError(

@@ -7,10 +7,14 @@ import charset_normalizer
 
 from longlook.errors import InputError
 
+MAX_BYTES = 500_000_000
+
 
 def read_text(path: Path) -> str:
     """In any encoding and with any line ends. A file that is not text reads as empty."""
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, too large for text. Check the path.")
         decoded = charset_normalizer.from_path(path).best()
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from None

@@ -1,9 +1,12 @@
+import asyncio
 import csv
 import io
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
+from threading import Timer
 
 import pytest
 from PIL import Image
@@ -33,7 +36,18 @@ def model(monkeypatch):
 def test_ask_prints_the_answer_its_frames_and_what_it_took(longlook, squares, model):
     options = ("--option", "Blue", "--option", "Red")
     code, out, _ = longlook(
-        "ask", squares, "Which?", *options, "--from", "6:30", "--to", "7m", "--max-frames", 6
+        "ask",
+        squares,
+        "Which?",
+        *options,
+        "--from",
+        "6:30",
+        "--to",
+        "7m",
+        "--max-frames",
+        6,
+        "--strategy",
+        "scout:plan=false",
     )
     lines = out.splitlines()
     time, path = lines[3].split(maxsplit=1)
@@ -65,6 +79,75 @@ def test_find_prints_a_table_json_or_csv(longlook, squares, search_model):
     assert longlook("index", squares)[1] == "10:00 can be searched.\n"
 
 
+def test_find_takes_a_picture(longlook, squares, search_model, tmp_path):
+    longlook("frame", squares, 405, "--out", tmp_path / "wanted.png")
+    best = json.loads(longlook("find", squares, "--picture", tmp_path / "wanted.png", "--json")[1])[0]
+    assert 403 <= best["time"] < 409
+
+
+def test_find_says_what_matched_and_its_csv_holds_no_formula(
+    longlook, squares, search_model, keywords_only, tmp_path
+):
+    (tmp_path / "said.srt").write_text("1\n00:01:00,000 --> 00:01:03,000\n=SUM(A1) is the budget\n")
+    out = longlook(
+        "find", squares, "budget", "--subtitles", tmp_path / "said.srt", "--in", "speech", "--csv"
+    )[1]
+    (row,) = csv.DictReader(io.StringIO(out))
+    assert (row["time"], row["matched"], row["quote"]) == ("60.0", "speech", "'=SUM(A1) is the budget")
+
+
+def test_find_all_lists_what_the_model_confirms_and_how_much_was_examined(
+    longlook, squares, search_model, model
+):
+    model.respond = lambda r: json.dumps(
+        {"note": "a square", "matches": bool(colours_in(r.pictures[0].image))}
+    )
+    _, out, err = longlook("find", squares, "red", "--all", "--csv")
+    (row,) = csv.DictReader(io.StringIO(out))
+    assert (row["note"], 403 <= float(row["time"]) < 409) == ("a square", True)
+    assert "Found     1\nSeen      of 10:00, searched 10:00" in err
+
+
+def test_chat_answers_each_line_and_remembers(longlook, squares, model, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("Which colour?\n\nIs it large?\nexit\nNever asked\n"))
+    code, out, _ = longlook("chat", squares, "--from", 403, "--to", 409, "--strategy", "uniform", "--json")
+    assert (code, [json.loads(line)["question"] for line in out.splitlines()]) == (
+        0,
+        ["Which colour?", "Is it large?"],
+    )
+    assert "Q: Which colour?\nA: red (evidence at 6:43" in model.requests[-1].messages[0].text
+
+
+def test_ask_saves_a_report(longlook, squares, model, tmp_path):
+    longlook("ask", squares, "Which <b>one</b>?", "--strategy", "uniform", "--report", tmp_path / "a.html")
+    assert "Which &lt;b&gt;one" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+def test_ctrl_c_gives_the_best_answer_so_far(longlook, squares, search_model, model, monkeypatch):
+    embed, model.small = search_model.embed_pictures, True
+
+    async def interrupted_at_the_square(images, **options):
+        if model.requests == [] and any(map(colours_in, images)):
+            Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+        return await embed(images, **options)
+
+    async def never_done(*_, **__):
+        await asyncio.sleep(60)
+
+    monkeypatch.setattr(search_model, "embed_pictures", interrupted_at_the_square)
+    monkeypatch.setattr("longlook.index.screen.ScreenText.build", never_done)
+    monkeypatch.setattr("longlook.index.combined._SHARES", {"picture": 1, "speech": 1, "screen": 1})
+    code, out, err = longlook("ask", squares, "What is the square?", "--json")
+    answer = json.loads(out)
+    assert (code, answer["text"], answer["status"], answer["exhausted"]) == (
+        0,
+        "red",
+        "out_of_budget",
+        "interrupt",
+    )
+    assert "Ctrl-C again" in err
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -77,6 +160,10 @@ def test_find_prints_a_table_json_or_csv(longlook, squares, search_model):
         (["ask", "VIDEO", "Which?", "--model", "gpt-5"], "openai:gpt-5"),
         (["find", "VIDEO", "red", "--top", "0"], "--top cannot be 0"),
         (["find", "VIDEO", " "], "is empty"),
+        (["find", "VIDEO"], "QUERY in quotes or --picture"),
+        (["find", "VIDEO", "--picture", __file__], "as a picture"),
+        (["find", "VIDEO", "red", "--in", "smell"], "--in cannot be"),
+        (["find", "VIDEO", "red", "--max-cost", "1"], "--all"),
         (["index", "missing"], "Cannot open"),
     ],
 )

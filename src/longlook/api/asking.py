@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from longlook import events
 from longlook import report as reports
-from longlook.api.calls import Source, Time, blocking, given_subtitles, opening
-from longlook.background import wait_for
+from longlook.api.calls import Source, Time, blocking, estimate, given_subtitles, opening
+from longlook.background import meanwhile, wait_for
 from longlook.index import Index
 from longlook.index.subtitles import Subtitles
 from longlook.models import Model, open_model
@@ -57,10 +56,10 @@ async def ask_async(
     opened, within = await opening(video, start, end)
     settings = load_settings(model=model if isinstance(model, str | None) else model.name, base_url=base_url)
     index = await Index.open(opened, *within, await given_subtitles(opened, subtitles))
-    if chosen.settings.searches(within[1] - within[0]):
-        events.emit("estimate", seconds=await asyncio.to_thread(index.seconds_needed))
-    if isinstance(model, str | None):
-        model = await asyncio.to_thread(open_model, settings)
+    searches = chosen.settings.searches(within[1] - within[0])
+    async with meanwhile(estimate(index) if searches else asyncio.sleep(0)):
+        if isinstance(model, str | None):
+            model = await asyncio.to_thread(open_model, settings)
     run = Run(opened, asked, model, budgets[model.small], within, index, settings, hurry)
     answer = await run.play(chosen.spelling, chosen)
     if report is not None:

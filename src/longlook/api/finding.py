@@ -11,7 +11,7 @@ from PIL.Image import Image
 
 from longlook import events, index, spans
 from longlook.api.asking import ask_async
-from longlook.api.calls import Source, Time, blocking, given_subtitles, opening
+from longlook.api.calls import Source, Time, blocking, estimate, given_subtitles, opening
 from longlook.errors import InputError
 from longlook.index import SOURCES, Index, Moment
 from longlook.index.clips import save_clips
@@ -122,7 +122,7 @@ async def _build(
     seconds = math.inf if max_seconds is None else parse_time(max_seconds)
     if "speech" not in sources or not (await asyncio.to_thread(known.speech)).cues:
         embedded.require("Searching a video with no subtitles", "use `longlook ask`, which can do without")
-    events.emit("estimate", seconds=await asyncio.to_thread(known.seconds_needed, sources, coarse=coarse))
+    await estimate(known, sources, coarse=coarse)
     complete = await known.build(sources=sources, coarse=coarse, seconds=seconds)
     covered = known.covered()
     ready = spans.gaps([gap for source in sources for gap in spans.gaps(covered[source], *within)], *within)

@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from longlook.cli import ask, chat, demo, doctor, evaluate, frames, mcp, runs, search, transcript
+from longlook.cli import (
+    ask,
+    cache,
+    chat,
+    demo,
+    doctor,
+    evaluate,
+    frames,
+    mcp,
+    runs,
+    search,
+    serve,
+    transcript,
+)
 from longlook.cli.display import showing_events
 from longlook.errors import LonglookError
 
@@ -29,6 +42,7 @@ for command in (
     frames.sheet,
     frames.clip,
     transcript.transcript,
+    serve.serve,
     mcp.mcp,
     doctor.doctor,
 ):
@@ -36,12 +50,14 @@ for command in (
 app.command("eval")(evaluate.evaluate)
 app.add_typer(evaluate.questions, name="questions")
 app.add_typer(runs.runs, name="runs")
+app.add_typer(cache.cache, name="cache")
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):  # a name that the console cannot spell must not lose a result
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            as_it_is = stream.isatty() or "PYTHONIOENCODING" in os.environ  # Windows would pipe cp1252
+            stream.reconfigure(errors="backslashreplace", encoding=None if as_it_is else "utf-8")
     try:
         with showing_events():
             app(prog_name="longlook")

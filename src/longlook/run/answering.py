@@ -22,6 +22,10 @@ def looks(frames: Sequence[Frame]) -> list[Picture]:
     return [Picture(frame.image, [frame]) for frame in frames]
 
 
+def in_order(pictures: Sequence[Picture]) -> list[Picture]:
+    return sorted(pictures, key=lambda picture: picture.frames[0].position)
+
+
 def labelled(run: Run, pictures: Sequence[Picture]) -> list[Part]:
     """Numbers let a model cite frames while code keeps the times. They only distract a small model."""
     if run.model.small:

@@ -1,11 +1,18 @@
 """The default: get an overview, search, check what was found, and stop when the evidence is enough."""
 
-from longlook.run import Run, Verdict
+from longlook import events
+from longlook.run import InvalidReply, Run, Verdict
 from longlook.strategies.scout.planner import plan
 from longlook.strategies.scout.routine import routine
 from longlook.strategies.scout.settings import Settings
 
 
 async def scout(run: Run, settings: Settings) -> Verdict:
-    plans = not run.model.small if settings.plan is None else settings.plan
-    return await (plan if plans else routine)(run, settings)
+    if not run.model.small if settings.plan is None else settings.plan:
+        try:
+            return await plan(run, settings)
+        except InvalidReply as reason:
+            if settings.plan or not run.frames_left:
+                raise
+            events.notice(f"The model does not use its tools as asked, so it gets a fixed routine. {reason}")
+    return await routine(run, settings)

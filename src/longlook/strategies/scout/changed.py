@@ -1,8 +1,72 @@
-"""When something appeared or vanished."""
+"""When something appeared or vanished: the last frame before the change and the first after it."""
 
+import asyncio
+from dataclasses import replace
+from functools import partial
+
+from longlook.index import watch
+from longlook.models import Picture, Request, user
+from longlook.prompts import Prompts
 from longlook.run import Verdict
-from longlook.strategies.scout.check import Checker
+from longlook.run.answer import Citation
+from longlook.run.answering import answer_from, in_order
+from longlook.strategies.scout import kinds
+from longlook.strategies.scout.check import Checked, Checker
+from longlook.strategies.scout.findings import concluded, seconds_from, timed
+from longlook.times import format_time
+
+_prompts = Prompts(__file__)
+_EDGE = 2.0  # seconds by which the index may misplace the edge of a match
 
 
-async def changed(checker: Checker) -> Verdict | None:
+async def for_good(checker: Checker) -> Verdict | None:
+    """Before a still camera, with no index. None if no lasting change fits the question."""
+    run = checker.run
+    kind: watch.Kind = "vanished" if kinds.GOING.search(run.question.text) else "appeared"
+    for found in await watch.find_change(run.video, (run.start, run.end), run.question.text, kind, top=1):
+        return await _told(checker, found.transition)
     return None
+
+
+async def at_its_edge(checker: Checker, sighting: Checked) -> Verdict | None:
+    """For something that the search found, which was in view for a while."""
+    run, moment = checker.run, sighting.moment
+    edge = (
+        moment.position
+        - moment.time
+        + (moment.end if kinds.GOING.search(run.question.text) else moment.start)
+    )
+    around = checker.inside(edge - _EDGE), checker.inside(edge + _EDGE)
+    transition = await asyncio.to_thread(watch.narrow, run.video, (0, 0, 1, 1), *around)
+    if transition and (verdict := await _told(checker, transition)):
+        return replace(verdict, cited=[*verdict.cited, sighting.cited])
+    return timed(run.question, sighting)
+
+
+async def _told(checker: Checker, transition: watch.Transition) -> Verdict | None:
+    run, last, first = checker.run, transition.last.position, transition.first.position
+    pictures = await checker.affordable([first, last, (last + first) / 2 if first - last > 1 else last - 1])
+    if len(pictures) < 2:
+        return None
+    without, with_it = "without it", "with it"
+    before, after = (with_it, without) if kinds.GOING.search(run.question.text) else (without, with_it)
+    times = format_time(last, 2), format_time(first, 2)
+    text = f"The last frame {before} is at {times[0]}, and the first {after} at {times[1]}."
+    cited: list[Citation] = [
+        (pictures[0].frames[0], f"the first frame {after}"),
+        (pictures[1].frames[0], f"the last frame {before}"),
+    ]
+    verdict = concluded(run.question, text, cited, partial(seconds_from, first))
+    if verdict is None:  # the options are not times
+        return replace(await answer_from(run, in_order(pictures)), details={"finding": text})
+    seen = await _described(checker, in_order(pictures))
+    if kinds.WHO.search(run.question.text) and not run.question.options:
+        extra = [(picture.frames[0], seen) for picture in pictures[2:]]
+        return replace(verdict, text=f"{text} Around then: {seen}", cited=[*cited, *extra])
+    return verdict
+
+
+async def _described(checker: Checker, pictures: list[Picture]) -> str:
+    request = Request([user(*pictures, _prompts("changed"))], max_tokens=48)
+    reply = await checker.run.call(request, role="answer", final=True)
+    return " ".join(reply.message.text.split()).partition(". ")[0]

@@ -16,7 +16,7 @@ from longlook.strategies.scout.settings import Settings
 
 _prompts = Prompts(__file__)
 _SWAY = 10  # a small model's opinion is seldom strong enough to overturn longer odds than this
-_FOUND = 0.002
+_FOUND = 0.1  # odds below which most questions turn out to be about something that is not there
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ _SUMMARY = r"""summar(?:y|i[sz]e) | overview | gist | tl;?dr | chapters | outlin
     | resumen | resumo | résumé | résume | resuma | zusammenfass"""
 _WHEN = r"""(?:when\ (?:does|do|did|is|was|are|were|exactly|can) | (?:at\ )?what\ (?:time|point)
     | where\ in\ the | cuándo | quando | quand | wann | когда)\b | 什么时候 | 什麼時候 | 何时 | いつ | 언제"""
-_GOING = r"""disappear | vanish | \bgone\b | missing | \btaken\b | removed | stolen | \bleave
+_GOING = r"""disappear | vanish | \bgone\b | missing | \btaken\b | \btook\b | removed | stole | \bleave
     | desaparec | dispar | verschw | sumiu | исчез | пропа | 消失 | 不见 | 消え | 사라"""
 _COMING = r"""\bappear | arrive | (?:show|turn)\ up | delivered | placed | \bput\b
     | \baparec | appar | erschien | появ | 出现"""
@@ -46,7 +46,7 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
     "beside": _words(
         r"^\W*what\ (?:happen|come|came|appear|is\ shown|do\ we\ see)\w*\ (?:\w+\ )?(?:after|before)\b"
     ),
-    "change": _words(rf"(?=.*(?:{_WHEN}|\bwho\b))(?=.*(?:{_GOING}|{_COMING}))"),
+    "change": _words(rf"(?=.*(?:{_WHEN}))(?=.*(?:{_GOING}|{_COMING})) | ^\W*who\ (?:took|stole|removed)"),
     "when": _words(rf"^\W*(?:{_WHEN}) | 什么时候 | 什麼時候 | 何时 | いつ | 언제"),
 }
 SUMMARY = _words(rf"\b(?:{_SUMMARY}) | 总结 | 總結 | 概括 | 要約 | 요약")

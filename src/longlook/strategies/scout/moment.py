@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from longlook.index import Moment, Source
 from longlook.run import OutOfBudget, Quote, Verdict
-from longlook.run.answering import answer_from
+from longlook.run.answering import answer_from, in_order
 from longlook.strategies.scout import kinds
+from longlook.strategies.scout.changed import at_its_edge
 from longlook.strategies.scout.check import Checker
 from longlook.strategies.scout.findings import timed
 from longlook.strategies.scout.reading import written_on
@@ -24,6 +25,8 @@ async def one_moment(checker: Checker, sources: Sequence[Source]) -> Verdict:
     run, kind = checker.run, kinds.kind_of(checker.run.question.text)
     side = _SIDE.search(run.question.text) if kind == "beside" else None
     wanted = side[2].strip(" ?") if side else run.question.text
+    if not (run.model.small or side):
+        return await _all_at_once(checker, sources)
     checked = await checker.best_first(wanted, sources)
     if not checked and run.ledger.exhausted:
         return await _unchecked(checker, wanted, sources)
@@ -36,9 +39,10 @@ async def one_moment(checker: Checker, sources: Sequence[Source]) -> Verdict:
         quotes = [each.cited[0] for each in checked if each is best or not each.moment.weak]
         said = [quote for quote in quotes if isinstance(quote, Quote)]
         return await _answer(checker, best.moment.position, [], said)
-    if kind in ("when", "change") and (verdict := timed(run.question, best)):
-        return verdict
-    return await _answer(checker, best.moment.position, _around(best.moment))
+    verdict = (
+        await at_its_edge(checker, best) if kind == "change" else kind == "when" and timed(run.question, best)
+    )
+    return verdict or await _answer(checker, best.moment.position, _around(best.moment))
 
 
 async def at_the_same_place(checker: Checker) -> Verdict | None:
@@ -58,6 +62,22 @@ async def at_the_same_place(checker: Checker) -> Verdict | None:
             quote = Quote("speech", cues[0].start, " ".join(cue.text for cue in cues))
             return await _answer(checker, position, [], [quote])
     return await _answer(checker, position, [position])
+
+
+async def _all_at_once(checker: Checker, sources: Sequence[Source]) -> Verdict:
+    """A capable model checks the matches as it answers."""
+    run = checker.run
+    moments = await run.known.search(run.question.text, checker.settings.moments, sources)
+    if not moments:
+        return _not_found([])
+    quotes = list(filter(None, map(Quote.of, moments)))
+    best_first = [position for rank in zip(*map(_around, moments), strict=True) for position in rank]
+    verdict = await answer_from(
+        run, in_order(await checker.affordable(best_first)), quotes=quotes, may_abstain=True
+    )
+    if verdict.status == "not_found":
+        return verdict
+    return replace(verdict, cited=[*verdict.cited, *((quote, _QUOTED) for quote in quotes)])
 
 
 async def _unchecked(checker: Checker, wanted: str, sources: Sequence[Source]) -> Verdict:
@@ -87,7 +107,7 @@ async def _answer(
         frame = await asyncio.to_thread(run.video.frame_at, checker.inside(position))
         quotes = [*quotes, *filter(None, [await written_on(frame)])]
     pictures = await checker.affordable(positions)
-    verdict = await answer_from(run, sorted(pictures, key=lambda p: p.frames[0].position), quotes=quotes)
+    verdict = await answer_from(run, in_order(pictures), quotes=quotes)
     frames = sorted(verdict.cited, key=lambda cited: cited[0] is not pictures[0].frames[0])
     if not quotes or verdict.status != "answered":
         return replace(verdict, cited=frames)

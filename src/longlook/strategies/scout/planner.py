@@ -58,7 +58,7 @@ async def _opening(desk: Desk) -> list[Message]:
     short = not desk.settings.searches(run.end - run.start)
     if not (short or embedded.is_installed()):
         events.notice("Without the `local` extra, only subtitles can be searched.")
-    if count := min(_OVERVIEW, desk.allow(_OVERVIEW * 4) // (1 if short else 4)):
+    if count := min(_OVERVIEW, desk.allow(_OVERVIEW * 4) // (2 if short else 4)):
         parts += ["Overview. ", *await Sheet(start=run.start, end=run.end, count=count).take(desk)]
     if short:
         parts += ["\nSpeech:\n", *await Transcript(start=run.start, end=run.end).take(desk)]

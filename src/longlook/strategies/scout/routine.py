@@ -9,7 +9,7 @@ from longlook.models import embedded
 from longlook.run import Run, Verdict
 from longlook.run.answering import answer_from_spread
 from longlook.strategies.scout import kinds
-from longlook.strategies.scout.changed import changed
+from longlook.strategies.scout.changed import for_good
 from longlook.strategies.scout.chapters import summary
 from longlook.strategies.scout.check import Checker
 from longlook.strategies.scout.moment import at_the_same_place, one_moment
@@ -17,6 +17,7 @@ from longlook.strategies.scout.patience import Patience
 from longlook.strategies.scout.settings import Settings
 from longlook.strategies.scout.several import SEVERAL
 
+_PICTURES: tuple[Source, ...] = ("picture",)
 _WORDS: tuple[Source, ...] = ("speech", "screen")
 _SPREAD = 12
 _ENOUGH = 0.9  # a match this good is not worth keeping the user waiting for a better one
@@ -30,22 +31,22 @@ async def routine(run: Run, settings: Settings) -> Verdict:
     if kind == "whole":
         wants_chapters = kinds.SUMMARY.search(question) and not run.question.options
         return await (summary(run, settings, patience) if wants_chapters else _across(run, settings))
-    if verdict := await at_the_same_place(checker) or (kind == "change" and await changed(checker)):
+    if verdict := await at_the_same_place(checker) or (kind == "change" and await for_good(checker)):
         return verdict
 
     if not embedded.is_installed():
         events.notice("Without the `local` extra only subtitles are searched, beside a spread of frames.")
-    pictures = embedded.is_installed() and (settings.searches(run.end - run.start) or kind in SEVERAL)
-    if pictures and (kinds.VISUAL.search(question) or kind in SEVERAL):
-        verdict = await _searched(checker, patience, kind, ["picture"])
-        if verdict.status != "not_found" or run.ledger.exhausted:
+    visual = kinds.VISUAL.search(question)
+    if embedded.is_installed() and (settings.searches(run.end - run.start) or kind in SEVERAL):
+        tries = [_PICTURES, SOURCES] if visual else [SOURCES]
+    else:
+        kind, tries = "moment", [] if visual else [_WORDS]
+    for sources in tries:
+        verdict = await _searched(checker, patience, kind, sources)
+        if verdict.status != "not_found" or not run.frames_left:
             return verdict
-    if pictures:
-        return await _searched(checker, patience, kind, SOURCES)
-    if not kinds.VISUAL.search(question):
-        verdict = await _searched(checker, patience, "moment", _WORDS)
-        if verdict.status != "not_found":
-            return verdict
+    if run.model.small and SOURCES in tries:  # shown a spread, it would make up an answer
+        return verdict
     return await _across(run, settings)
 
 

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from longlook import events, looking, spans
-from longlook.index import SOURCES, Moment, Source
+from longlook.index import SOURCES, Moment, Source, watch
+from longlook.index.watch.masks import padded
 from longlook.models import Part
 from longlook.run import Quote
 from longlook.spans import Span
@@ -143,7 +144,19 @@ class Changes(Look):
     end: Time | None = None
 
     async def take(self, desk: Desk) -> list[Part]:
-        raise NotImplementedError
+        span = _step("Looking for lasting changes", desk.span(self.start, self.end))
+        changes = await asyncio.to_thread(watch.lasting_changes, desk.run.video, span)
+        if not changes:
+            return ["No lasting change, or the camera moves. Something brief shows in a shorter range."]
+        lines, crops = [], []
+        for change in changes:
+            times = change.before[1], change.after[0]
+            between = " and ".join(format_time(time, 2) for time in times)
+            lines.append(f"- {change.kind} between {between}, box {[round(edge, 3) for edge in change.box]}")
+            if len(crops) + 2 <= desk.frames_left:
+                frames = await asyncio.to_thread(desk.run.video.frames_at, times)
+                crops += [looking.crop(frame, padded(change.box, 0.5), 384) for frame in frames]
+        return ["\n".join([*lines, ""]), *(desk.sheet(crops) if crops else [])]
 
 
 class Pinpoint(Look):
@@ -156,7 +169,18 @@ class Pinpoint(Look):
     box: Box = _WHOLE
 
     async def take(self, desk: Desk) -> list[Part]:
-        raise NotImplementedError
+        span = _step("Pinpointing a change", desk.span(self.start, self.end))
+        left, top, right, bottom = self.box
+        found = await asyncio.to_thread(watch.narrow, desk.run.video, (left, top, right, bottom), *span)
+        if found is None:
+            return ["The box looks the same at both times."]
+        edges = [found.last.position, found.first.position]
+        frames = await desk.run.frames_at(edges[-desk.allow(2) :], size=desk.settings.size)
+        last, first = (format_time(edge, 2) for edge in edges)
+        return [
+            f"The last frame before the change is at {last}, and the first after it at {first}.",
+            *desk.pictures(frames),
+        ]
 
 
 LOOKS: list[type[Look]] = [Search, Transcript, Sheet, Frames, Crop, Compare, Changes, Pinpoint]

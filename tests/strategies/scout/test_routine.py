@@ -1,0 +1,194 @@
+import re
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import longlook
+from longlook import events
+from longlook.index import Index, Moment
+from longlook.index.subtitles import Cue, Subtitles
+from longlook.strategies.scout.check import Checked
+from longlook.strategies.scout.kinds import kind_of
+from longlook.strategies.scout.occurrences import merged
+from tests.fakes import COLOURS, FakeModel, colours_in, names_the_colour, squares_video
+
+OPTIONS = ["Blue", "Green", "Red"]
+ROUTINE = "scout:plan=false"
+
+
+def small_model(wanted=None):
+    """It confirms a picture of the colour that is `wanted`, or named, or else of any."""
+
+    def respond(request):
+        if "Yes" not in request.choices:
+            return names_the_colour(request) if request.choices else f"It is {seen(request) or 'grey'}. Yes."
+        named = [wanted] if wanted else re.findall("|".join(COLOURS), request.messages[0].text.lower())
+        return "Yes" if not request.pictures or seen(request) in (named or COLOURS) else "No"
+
+    def seen(request):
+        return next((colour for p in request.pictures for colour in colours_in(p.image)), None)
+
+    return FakeModel(respond, small=True)
+
+
+@pytest.fixture(scope="module")
+def parade(tmp_path_factory):
+    squares = [("green", 20, 26), ("red", 70, 76), ("blue", 76, 90), ("red", 130, 136), ("red", 180, 186)]
+    return squares_video(tmp_path_factory.mktemp("parade") / "parade.mp4", 200, squares)
+
+
+@pytest.mark.parametrize("model", [small_model(), FakeModel(names_the_colour)])
+@pytest.mark.parametrize("frames", [1, 2, 5, None])
+def test_it_finds_six_seconds_in_ten_minutes(squares, search_model, model, frames):
+    answer = longlook.ask(squares, "What colour is the square?", OPTIONS, ROUTINE, model, max_frames=frames)
+    assert (answer.choice, answer.text, answer.status) == ("C", "Red", "answered")
+    assert 403 <= answer.evidence[0].time < 409
+    assert colours_in(answer.evidence[0].image) == ["red"]
+    assert answer.usage.frames <= (frames or 8)
+    assert (answer.coverage.searched, answer.coverage.heard) == ([(0, 600)], [])
+
+
+def test_the_check_passes_over_a_match_that_the_model_does_not_confirm(parade, search_model):
+    answer = longlook.ask(parade, "Is the large one green or blue?", OPTIONS, model=small_model("blue"))
+    assert answer.text == "Blue"
+    assert all(76 <= item.time < 90 for item in answer.evidence)
+
+
+def test_when_the_search_misleads_a_capable_model_looks_across_the_rest(tmp_path, search_model, monkeypatch):
+    path = squares_video(tmp_path / "late.mp4", 600, [("red", 500, 560)])
+    blind_to_it = search_model.embed_pictures
+    monkeypatch.setattr(
+        search_model,
+        "embed_pictures",
+        lambda images, **_: blind_to_it([i.convert("L").convert("RGB") for i in images]),
+    )
+    assert longlook.ask(path, "What is the square?", None, ROUTINE, FakeModel(names_the_colour)).text == "red"
+
+
+@pytest.mark.parametrize("model", [small_model(), FakeModel(names_the_colour)])
+def test_what_is_not_there_is_not_found(tmp_path, search_model, model):
+    path = squares_video(tmp_path / "grey.mp4", 200, [])
+    answer = longlook.ask(path, "What colour is the square?", OPTIONS, ROUTINE, model)
+    assert (answer.status, answer.choice, answer.evidence) == ("not_found", None, [])
+    assert answer.coverage.searched == answer.coverage.heard == [(0, 200)]
+
+
+@pytest.mark.parametrize(
+    ("question", "span"),
+    [("What colour is the square?", {"start": 390, "end": 420}), ("What is this video mainly about?", {})],
+)
+def test_a_short_video_or_a_question_about_the_whole_needs_no_index(squares, search_model, question, span):
+    coverage = longlook.ask(squares, question, OPTIONS, model=small_model(), **span).coverage
+    assert (search_model.embedded, coverage.searched) == (0, [])
+    assert coverage.longest_gap[1] - coverage.longest_gap[0] < (coverage.end - coverage.start) / 6
+
+
+def test_without_the_local_extra_it_says_that_it_cannot_search(squares, monkeypatch, caplog):
+    monkeypatch.setattr("longlook.models.embedded.is_installed", lambda: False)
+    answer = longlook.ask(squares, "What is the square?", None, ROUTINE, FakeModel(names_the_colour))
+    assert (answer.usage.frames, answer.coverage.searched) == (32, [])
+    assert "only subtitles" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "right"),
+    [
+        ("How many times does a red square show?", ["Once", "Twice", "Three times", "4"], "Three times"),
+        ("How often is it yellow?", ["Never", "Once"], "Never"),
+        ("In which order do they come?", ["blue, then green", "green, then blue"], "green, then blue"),
+        ("What is the correct order? (1) blue (2) green", ["1->2", "2->1"], "2->1"),
+        ("Which appears last?", ["Blue", "Green"], "Blue"),
+        ("Which came first, the blue one or the green one?", None, "the green one (0:2"),
+        ("Which of these never appears?", ["Red", "Yellow", "Blue"], "Yellow"),
+        ("What comes right before the blue square?", OPTIONS, "Red"),
+        ("When is it green?", ["0:22", "1:20", "3:00"], "0:22"),
+        (
+            "When does the green square disappear?",
+            None,
+            "The last frame with it is at 0:25.50, and the first without it at 0:26.00.",
+        ),
+    ],
+)
+def test_each_kind_of_question(parade, search_model, question, options, right):
+    answer = longlook.ask(parade, question, options, model=small_model())
+    assert (answer.status, answer.text[: len(right)]) == ("answered", right)
+
+
+def test_a_lasting_change_is_timed_to_the_frame_with_no_index(parcel_taken):
+    answer = longlook.ask(parcel_taken, "When did the parcel vanish, and who took it?", model=small_model())
+    assert [item.time for item in answer.evidence[:2]] == [187, 186]
+    assert answer.text.startswith("The last frame with it is at 3:06.00") and not answer.coverage.searched
+
+
+def test_a_summary_has_timed_chapters_and_quotes_what_is_said(tmp_path):
+    path = squares_video(tmp_path / "two.mp4", 400, [("red", 0, 200), ("blue", 200, 400)])
+    subtitles = Subtitles([Cue(350, 400, "Thanks for coming.")])
+    answer = longlook.ask(path, "Summarise this.", model=small_model(), subtitles=subtitles)
+    titles = [chapter["title"] for chapter in answer.details["chapters"]]
+    assert titles == ["It is red", "It is blue", "“Thanks for coming.” (said at 5:50) It is blue"]
+    assert [colours_in(item.image) for item in answer.evidence] == [["red"], ["blue"], ["blue"]]
+
+
+@pytest.mark.parametrize("span", [{}, {"end": 100}])
+def test_an_answer_from_speech_leads_with_the_words(squares, search_model, keywords_only, span):
+    subtitles = Subtitles([Cue(70, 73, "The ticket costs forty."), Cue(90, 93, "Lunch is at one.")])
+    answer = longlook.ask(squares, "Ticket costs?", model=small_model(), subtitles=subtitles, **span)
+    assert answer.text.startswith("“The ticket costs forty.” (said at 1:10)\n")
+    assert (answer.evidence[0].source, answer.evidence[0].time) == ("speech", 70)
+
+
+def test_a_follow_up_that_points_back_stays_at_that_place(parade, search_model):
+    chat = longlook.Chat(parade, model=small_model())
+    chat.ask("Where is the blue square?")
+    answer = chat.ask("What colour was it?", OPTIONS)
+    assert (answer.text, answer.usage.frames, answer.coverage.searched) == ("Blue", 1, [])
+
+
+def test_a_slow_index_gives_a_provisional_answer_first(squares, search_model, monkeypatch):
+    build, heard = Index.build, []
+
+    async def half_at_first(index, **options):
+        return await build(index if heard else index.within(0, 240), **options) and bool(heard)
+
+    monkeypatch.setattr(Index, "build", half_at_first)
+    with events.listen(
+        lambda event: heard.append(event.data["text"]) if event.kind == "provisional" else None
+    ):
+        answer = longlook.ask(squares, "What colour is the square?", OPTIONS, model=small_model())
+    assert ([text[:9] for text in heard], answer.text, answer.status) == (["Not found"], "Red", "answered")
+
+
+@pytest.mark.parametrize(
+    ("kind", "question"),
+    [
+        ("whole", "请总结一下"),
+        ("whole", "What is the video as a whole mainly about?"),
+        ("moment", "What is the man talking about at the gate?"),
+        ("moment", "How many people are in the lift?"),
+        ("moment", "When the door opens, what is he holding?"),
+        ("moment", "When the man appears, who is beside him?"),
+        ("moment", "Who appears on the poster?"),
+        ("moment", "What does she do after sitting down?"),
+        ("beside", "What happens after the bus?"),
+        ("count", "Every time someone enters without a helmet."),
+        ("change", "¿Cuándo desapareció el paquete?"),
+        ("when", "Quando ele fala da regra da cadeia?"),
+    ],
+)
+def test_the_words_say_what_kind_of_question_it_is(kind, question):
+    assert kind_of(question) == kind
+
+
+@given(st.lists(st.tuples(st.integers(0, 200), st.integers(1, 20), st.sampled_from("ab")), max_size=12))
+def test_merging_loses_no_match_and_leaves_no_neighbours(matches):
+    offsets = {"a": 0, "b": 220}
+    moments = [
+        Moment(at, file, at, at + length, 0.5, False, offsets[file] + at) for at, length, file in matches
+    ]
+    joined = [each.moment for each in merged([Checked(moment, moment.end, None) for moment in moments])]
+    assert all(
+        any(j.video == m.video and j.start <= m.start and m.end <= j.end for j in joined) for m in moments
+    )
+    assert all(a.video != b.video or b.start - a.end > 5 for a, b in pairwise(joined))
