@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from longlook.drawing import Visit, balloon, boat, bus, lakeside, write_video
 from longlook.index import PictureIndex
 from longlook.times import format_time
 from tests.fakes import COLOURS, colours_in, squares_video
+
+find = partial(longlook.find, sources=["picture"])
 
 
 def still_camera(path, seconds, overlay):
@@ -49,7 +52,7 @@ def camera(tmp_path_factory):
 
 
 def test_brief_and_small_events_are_caught_without_embedding_the_clock_noise_or_light(camera, search_model):
-    found = [longlook.find(camera, colour, top=1)[0] for colour in ("green", "blue", "red")]
+    found = [find(camera, colour, top=1)[0] for colour in ("green", "blue", "red")]
     assert [(moment.start, moment.end) for moment in found] == [(118.5, 121), (63.5, 66), (186.5, 300)]
     assert search_model.embedded <= 15
 
@@ -62,7 +65,7 @@ def test_a_brief_cut_is_caught_in_footage_that_never_stops_moving(tmp_path, sear
         view = texture.crop((time * 10, 0, time * 10 + 320, 180))
         return Image.new("RGB", view.size, COLOURS["red"]) if 83.3 <= time < 85.3 else view
 
-    (moment,) = longlook.find(write_video(tmp_path / "pan.mp4", pan, 120, fps=3), "red", top=1)
+    (moment,) = find(write_video(tmp_path / "pan.mp4", pan, 120, fps=3), "red", top=1)
     assert 83.3 <= moment.time < 85.3
     assert search_model.embedded <= 30
 
@@ -70,12 +73,12 @@ def test_a_brief_cut_is_caught_in_footage_that_never_stops_moving(tmp_path, sear
 def test_moments_are_distinct_and_a_weak_best_match_is_called_weak(tmp_path, search_model, caplog):
     squares = [("red", 20, 30), ("red", 32, 50), ("blue", 50, 60), ("red", 200, 204)]
     path = squares_video(tmp_path / "squares.mp4", 300, squares)
-    moments = longlook.find(path, "red")
+    moments = find(path, "red")
     assert sorted((round(m.start), round(m.end)) for m in moments if not m.weak) == [(20, 50), (200, 204)]
     assert all(colours_in(Video(path).frame_at(m.time).image) == ["red"] for m in moments[:2])
     assert not caplog.text
 
-    assert longlook.find(path, "green")[0].weak
+    assert find(path, "green")[0].weak
     assert "best match is weak" in caplog.text
 
 
@@ -101,7 +104,9 @@ def test_a_cancelled_build_resumes_and_a_renamed_file_keeps_its_index(squares, t
 
 def test_two_searches_at_once_share_the_work(squares, search_model):
     async def both():
-        return await asyncio.gather(*(longlook.find_async(squares, "red", top=1) for _ in range(2)))
+        return await asyncio.gather(
+            *(longlook.find_async(squares, "red", top=1, sources=["picture"]) for _ in range(2))
+        )
 
     first, second = asyncio.run(both())
     assert first == second
@@ -109,23 +114,22 @@ def test_two_searches_at_once_share_the_work(squares, search_model):
 
 
 def test_only_the_range_asked_for_is_indexed_and_searched(squares, search_model):
-    assert longlook.build_index(squares, start="6:00", end=420) == [(360, 420)]
-    assert longlook.find(squares, "red", start=405, end=407)[0].start == 405
+    assert longlook.build_index(squares, sources=["picture"], start="6:00", end=420) == [(360, 420)]
+    assert find(squares, "red", start=405, end=407)[0].start == 405
     assert all(
-        m.weak and 360 <= m.start <= m.time < m.end <= 400
-        for m in longlook.find(squares, "red", start=360, end=400)
+        m.weak and 360 <= m.start <= m.time < m.end <= 400 for m in find(squares, "red", start=360, end=400)
     )
 
 
 def test_running_out_of_time_says_how_much_can_be_searched(squares, search_model, caplog):
-    assert longlook.find(squares, "red", max_seconds=0) == []
-    assert "0:00 of 10:00 can be searched" in caplog.text
+    assert find(squares, "red", max_seconds=0) == []
+    assert "Of 10:00, these can be searched: picture 0:00" in caplog.text
 
 
 def test_in_a_folder_no_moment_or_clip_crosses_files(tmp_path, search_model):
     squares_video(tmp_path / "cam2.mp4", 30, [("red", 25, 30)])
     squares_video(tmp_path / "cam10.mp4", 30, [("red", 0, 4)])
-    moments = sorted(longlook.find(tmp_path, "red", top=2, clips=tmp_path / "out"), key=lambda m: m.position)
+    moments = sorted(find(tmp_path, "red", top=2, clips=tmp_path / "out"), key=lambda m: m.position)
     assert [(m.video.name, round(m.start), round(m.end), m.position - m.time) for m in moments] == [
         ("cam2.mp4", 25, 30, 0),
         ("cam10.mp4", 0, 4, 30),
@@ -147,7 +151,7 @@ def test_the_real_model_finds_a_two_second_event_and_a_change_in_one_percent(tmp
 
     path = still_camera(tmp_path / "camera.mp4", 180, overlay)
     queries = ["a hot-air balloon", "a sailing boat", "a bus", "a red ball"]
-    assert [round(longlook.find(path, query)[0].start + 0.5) for query in queries] == [34, 71, 103, 146]
+    assert [round(find(path, query)[0].start + 0.5) for query in queries] == [34, 71, 103, 146]
 
 
 @pytest.mark.parametrize("start", [0, 1, 4, 56, 58])
@@ -156,4 +160,4 @@ def test_an_event_at_either_end_of_a_file_is_caught(tmp_path, search_model, star
         return Image.new("RGB", (160, 96), COLOURS["red"] if start <= time < start + 2 else "grey")
 
     path = write_video(tmp_path / "short.mp4", draw, 60, keyframe_seconds=3)
-    assert start <= longlook.find(path, "red", top=1)[0].time < start + 2
+    assert start <= find(path, "red", top=1)[0].time < start + 2

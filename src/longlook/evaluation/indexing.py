@@ -1,7 +1,8 @@
-"""A folder's picture index, built on a cluster with a file for each worker at a time."""
+"""A folder's index, built on a cluster with a file for each worker at a time."""
 
 import math
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from longlook import cache, events, spans
@@ -10,6 +11,7 @@ from longlook.api.calls import Time
 from longlook.background import wait_for
 from longlook.errors import InputError
 from longlook.evaluation.workers import Worker, spread, workers
+from longlook.index import SOURCES
 from longlook.spans import Span
 from longlook.times import parse_time
 from longlook.video import Video, VideoFile
@@ -18,17 +20,26 @@ from longlook.video.file import span
 
 class Indexer:
     async def index(
-        self, path: Path, part: Span, coarse: bool, seconds: float | None, mark: Path
+        self, path: Path, part: Span, sources: Sequence[str], coarse: bool, seconds: float | None, mark: Path
     ) -> list[Span]:
         if not (mark.exists() and cache.entry("cluster", mark.name) == mark.parent):
             raise InputError(
                 "A node cannot see this cache. Set LONGLOOK_HOME to a folder that all of them share."
             )
-        return await build_index_async(path, start=part[0], end=part[1], coarse=coarse, max_seconds=seconds)
+        return await build_index_async(
+            path, sources=sources, start=part[0], end=part[1], coarse=coarse, max_seconds=seconds
+        )
 
 
 def build_index_on(
-    ray: str, source: str, *, start: Time, end: Time | None, coarse: bool, max_seconds: float | None
+    ray: str,
+    source: str,
+    *,
+    start: Time,
+    end: Time | None,
+    coarse: bool,
+    max_seconds: float | None,
+    sources: Sequence[str] = SOURCES,
 ) -> list[Span]:
     """As `longlook.build_index`."""
     video = Video(source)
@@ -46,7 +57,7 @@ def build_index_on(
     async def do(worker: Worker[Indexer], job: tuple[VideoFile, Span]) -> None:
         file, part = job
         seconds = None if max_seconds is None else max(0, deadline - time.monotonic())
-        built = await worker.run(Indexer.index, file.path, part, coarse, seconds, mark)
+        built = await worker.run(Indexer.index, file.path, part, sources, coarse, seconds, mark)
         covered.append([(file.offset + a, file.offset + b) for a, b in built])
         events.progress("Indexing files", len(covered), len(jobs))
 

@@ -1,68 +1,128 @@
-"""One file's share of an index: what is stored for it, and how to add a chunk."""
+"""One file's share of a picture index: what is stored for it, and how to add a chunk."""
 
 import asyncio
 import math
+import time
 from bisect import bisect_left
-from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING
 
-import numpy as np
 from filelock import AsyncFileLock
 
-from longlook import spans
+from longlook import cache, spans
 from longlook.index.selection import select
-from longlook.index.store import Store, pack
+from longlook.index.store import FORMAT, Store, pack
 from longlook.spans import Span
 from longlook.video import Frame, VideoFile
+from longlook.video.cells import SLACK, Cell, nearest, split
+from longlook.video.file import readable
+from longlook.video.pool import CORES
 
 if TYPE_CHECKING:
     from longlook.models.embedded.siglip import Siglip
 
 COARSE, FINE = 6.0, 1.0
 """Seconds between samples. Coarse ones are mostly keyframes; a 2-second event always holds a fine one."""
+SPARSE = (750.0, 150.0, 30.0)
+"""Each takes the middle one of every five samples of the next, so the next finds that one done."""
 SIZE = 448  # twice what the model sees, for crops
-_CHUNK = 120.0
+_CHUNK_SAMPLES = 20
 _REMEMBERED = 48  # pictures that a frame is compared with before it counts as new
+PIXELS_A_SECOND = 9e8  # about what one core decodes of H.264, given that it can skip some frames
+_READ_SECONDS = 2.0  # of decoding between two looks at the clock
 
 
-@dataclass(frozen=True)
+def chunk_seconds(step: float) -> float:
+    """The stretch that is saved at once. The fine pass has the coarse one's chunks."""
+    return _CHUNK_SAMPLES * max(step, COARSE)
+
+
 class Part:
-    file: VideoFile
-    store: Store
-    start: float
-    """This and `end` bound what is wanted, in the file's own times."""
-    end: float
+    def __init__(self, file: VideoFile, model: "Siglip", start: float, end: float) -> None:
+        """`start` and `end` bound what is wanted, in the file's own times."""
+        self.file, self.start, self.end, self._model = file, start, end, model
+        self._begun: dict[tuple[float, int], list[list[Frame]]] = {}
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(cache.entry("index", FORMAT, self.file.fingerprint, self._model.revision))
+
+    def sampled(self, step: float) -> list[Span]:
+        """What has been sampled at this step or a finer one."""
+        done = self.store.done() if self._model.revision else []
+        finished = spans.merge(self._span(*chunk) for chunk in done if chunk[0] <= step)
+        return spans.clip(finished, self.start, self.end)
 
     def missing(self, step: float) -> list[int]:
-        chunks = range(int(self.start // _CHUNK), math.ceil(self.end / _CHUNK))
-        return sorted(set(chunks) - self.store.done(step))
+        length, gaps = chunk_seconds(step), spans.gaps(self.sampled(step), self.start, self.end)
+        return sorted(
+            {n for start, end in gaps for n in range(int(start // length), math.ceil(end / length))}
+        )
 
-    def covered(self) -> list[Span]:
-        return spans.clip(spans.merge(map(self._span, self.store.done(COARSE))), self.start, self.end)
-
-    async def add(self, step: float, chunk: int, model: "Siglip") -> None:
+    async def add(self, step: float, chunk: int, deadline: float) -> bool:
+        """Returns False if the deadline came first. The frames read by then are kept for the next call."""
         async with AsyncFileLock(self.store.path.with_suffix(".lock")):
-            if chunk in self.store.done(step):  # another run did it meanwhile
-                return
-            start, end = self._span(chunk)
-            lead = FINE if step == FINE and chunk else 0  # to see a change at the very start of the chunk
-            frames = await asyncio.to_thread(self._every, step, start - lead, end)
-            chosen = await asyncio.to_thread(select, frames, step, self.store.latest(end, _REMEMBERED))
-            jobs = [*chosen.wholes, *chosen.details]
-            vectors = map(pack, await model.embed_pictures([image for _, image in jobs]) if jobs else [])
-            for picture, _ in chosen.wholes:
-                picture.vector = next(vectors)
-            for picture, _ in chosen.details:
-                picture.detail = next(vectors)
-            self.store.save(step, chunk, (start, end), [picture for picture, _ in jobs], chosen.repeats)
+            if chunk not in self.missing(step):  # another run did it meanwhile
+                return True
+            cells = self._cells(step, chunk)
+            read = self._begun.setdefault((step, chunk), [])
+            for batch in self._batches(cells, step)[len(read) :]:
+                if time.monotonic() >= deadline:
+                    return False
+                requests = [(self.file, cell) for cell in batch]
+                read.append(await asyncio.to_thread(readable, requests, SIZE, keep=False))
+            await self._keep(step, chunk, _one_each(cells, [frame for some in read for frame in some]))
+            del self._begun[step, chunk]
+        return True
 
-    def _span(self, chunk: int) -> Span:
-        return chunk * _CHUNK, min((chunk + 1) * _CHUNK, self.file.duration)
+    async def _keep(self, step: float, chunk: int, frames: list[Frame]) -> None:
+        start, end = self._span(step, chunk)
+        chosen = await asyncio.to_thread(select, frames, step, self.store.latest(end, _REMEMBERED))
+        jobs = [*chosen.wholes, *chosen.details]
+        vectors = map(pack, await self._model.embed_pictures([image for _, image in jobs]) if jobs else [])
+        for picture, _ in chosen.wholes:
+            picture.vector = next(vectors)
+        for picture, _ in chosen.details:
+            picture.detail = next(vectors)
+        outdated = (start, end if step <= COARSE else start)  # a sparse chunk may hold finer ones
+        self.store.save(step, chunk, outdated, [picture for picture, _ in jobs], chosen.repeats)
 
-    def _every(self, step: float, start: float, end: float) -> list[Frame]:
-        """A frame for each `step` seconds. Where a recording holds one frame still, it is repeated."""
-        count = math.ceil((end - start) / step)
-        frames = self.file.sample(count, start, end, size=SIZE, keep=False)
-        times = [frame.time for frame in frames]
-        cell_ends = np.linspace(start, end, count + 1)[1:]
-        return [frames[after - 1] for cell_end in cell_ends if (after := bisect_left(times, cell_end))]
+    def _span(self, step: float, chunk: int) -> Span:
+        return chunk * chunk_seconds(step), min((chunk + 1) * chunk_seconds(step), self.file.duration)
+
+    def _cells(self, step: float, chunk: int) -> list[Cell]:
+        start, end = self._span(step, chunk)
+        if step == FINE and chunk:
+            start -= FINE  # to see a change at the very start of the chunk
+        cells = split(start, end, math.ceil((end - start) / step))
+        if step <= COARSE:
+            return cells
+        unseen = spans.gaps(self.sampled(COARSE), self.start, self.end)
+        return [self._coarse_cell(cell) for cell in cells if spans.clip(unseen, *cell)]
+
+    def _coarse_cell(self, wide: Cell) -> Cell:
+        """The one that holds the keyframe nearest to the middle, or else the middle itself."""
+        keys = self.file.reader.layout.entries
+        key = keys[nearest(keys, wide.middle)]
+        aim = key if wide.holds(key) else wide.middle
+        cells = self._cells(COARSE, int(max(0, aim) // chunk_seconds(COARSE)))
+        return min(cells, key=lambda cell: (not cell.holds(aim), abs(cell.middle - aim)))
+
+    def _batches(self, cells: list[Cell], step: float) -> list[list[Cell]]:
+        """A few seconds of decoding each. They end at keyframes if they can, so none is decoded twice."""
+        work = self.file.width * self.file.height * self.file.fps * min(step, COARSE) / PIXELS_A_SECOND
+        count = math.ceil(_READ_SECONDS * CORES / work)
+        batches: list[list[Cell]] = []
+        for _, group in groupby(cells, lambda cell: self.file.reader.entry_before(cell.middle)):
+            for place, cell in enumerate(group):
+                if not batches or len(batches[-1]) >= (2 * count if place else count):
+                    batches.append([])
+                batches[-1].append(cell)
+        return batches
+
+
+def _one_each(cells: list[Cell], frames: list[Frame]) -> list[Frame]:
+    """A frame for each cell. Where a recording holds one frame still, it is repeated."""
+    times = [frame.time for frame in frames]
+    return [frames[after - 1] for cell in cells if (after := bisect_left(times, cell.end - SLACK))]

@@ -1,64 +1,117 @@
-"""The picture index: built coarse to fine in chunks that are each saved, then searched by description."""
+"""The picture index: built sparse to fine in chunks that are each saved, then searched."""
 
 import asyncio
 import math
 import time
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
+
+from PIL.Image import Image
 
 from longlook import cache, events, spans
 from longlook.index.moments import Moment
-from longlook.index.part import COARSE, FINE, Part
+from longlook.index.part import COARSE, FINE, PIXELS_A_SECOND, SPARSE, Part
 from longlook.index.search import search
-from longlook.index.store import FORMAT, Store
 from longlook.models import embedded
 from longlook.spans import Span
 from longlook.video import Video
+from longlook.video.pool import CORES
 
 if TYPE_CHECKING:
     from longlook.models.embedded.siglip import Siglip
 
+_FEWEST_SAMPLES = 40  # a sparse pass with fewer says too little
+_TASKS = {COARSE: "Indexing, coarse pass", FINE: "Indexing, fine pass"}
+_LOAD_SECONDS = 4.0
+_SAMPLE_WORK = {COARSE: 0.12, FINE: 0.02}  # core-seconds, on average over footage of which some is still
+
 
 class PictureIndex:
-    def __init__(self, video: Video, model: "Siglip", start: float = 0, end: float = math.inf) -> None:
-        self._video, self._model = video, model
-        self._parts = [
-            Part(file, Store(cache.entry("index", FORMAT, file.fingerprint, model.revision)), *wanted)
-            for file in video.files
-            for wanted in spans.clip([(start - file.offset, end - file.offset)], 0, file.duration)
+    def __init__(self, video: Video, start: float = 0, end: float = math.inf) -> None:
+        """The index of a range of the joined timeline, with as much as was built before."""
+        self._video, self._start, self._end = video, start, min(end, video.duration)
+        self._steps = [step for step in SPARSE if self._end - start >= _FEWEST_SAMPLES * step] + [
+            COARSE,
+            FINE,
         ]
 
     @classmethod
     async def open(cls, video: Video, start: float = 0, end: float = math.inf) -> Self:
-        """The index of a range of the joined timeline, with as much as was built before."""
-        return await asyncio.to_thread(lambda: cls(video, embedded.open_search_model(), start, end))
+        return cls(video, start, end)
+
+    @property
+    def first_step(self) -> float:
+        """The step of the pass that first makes the whole range searchable."""
+        return self._steps[0]
 
     async def build(self, *, coarse: bool = False, seconds: float = math.inf) -> bool:
         """Do what is still missing, for about `seconds` at most. Returns whether that was all of it."""
+        return await self.build_to(COARSE if coarse else FINE, seconds)
+
+    async def build_to(self, finest: float, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
-        passes = {COARSE: "Indexing, coarse pass"} | ({} if coarse else {FINE: "Indexing, fine pass"})
-        for step, task in passes.items():
-            missing = [(part, chunk) for part in self._parts for chunk in part.missing(step)]
+        for step in [step for step in self._steps if step >= finest]:
+            missing = await asyncio.to_thread(self._missing, step)
             if not missing:
                 continue
+            task = _TASKS.get(step, "Indexing, sparse pass")
             try:
                 for finished, (part, chunk) in enumerate(missing):
                     if time.monotonic() >= deadline:
                         return False
+                    if not self._model.revision:
+                        await asyncio.to_thread(self._model.download)
                     events.progress(task, finished, len(missing))
-                    await part.add(step, chunk, self._model)
+                    if not await part.add(step, chunk, deadline):
+                        return False
             finally:
                 events.progress(task, len(missing), len(missing))
             await asyncio.to_thread(cache.trim)
         return True
 
+    def seconds_needed(self, *, coarse: bool = False) -> float:
+        """Roughly, on this machine's cores. How much will be embedded is only known afterwards."""
+        work = 0.0
+        for part in self._parts:
+            for step in (COARSE,) if coarse else (COARSE, FINE):
+                if left := spans.length(spans.gaps(part.sampled(step), part.start, part.end)):
+                    decoded = part.file.fps * left if step == FINE else 10 * left / step  # keyframes are dear
+                    work += _SAMPLE_WORK[step] * left / step
+                    work += decoded * part.file.width * part.file.height / PIXELS_A_SECOND
+        return work and _LOAD_SECONDS + work / CORES
+
     def covered(self) -> list[Span]:
-        """What can be searched, on the joined timeline."""
+        """What has had its coarse pass, on the joined timeline."""
         return spans.merge(
             (part.file.offset + start, part.file.offset + end)
             for part in self._parts
-            for start, end in part.covered()
+            for start, end in part.sampled(COARSE)
         )
 
-    async def search(self, query: str, top: int, *, refine: bool = True) -> list[Moment]:
-        """Distinct moments that match a description, best first. `refine` embeds close rivals exactly."""
-        return await search(self._video, self._parts, self._model, query, top, refine)
+    def step(self) -> float | None:
+        """No two neighbouring samples of the range are much further apart than this many seconds."""
+        steps = (FINE, COARSE, *reversed(SPARSE))
+        return next((step for step in steps if not any(part.missing(step) for part in self._parts)), None)
+
+    async def search(self, query: str | Image, top: int, *, refine: bool = True) -> list[Moment]:
+        """Distinct moments that match a description or a picture, best first.
+
+        `refine` embeds close rivals exactly.
+        """
+        parts = await asyncio.to_thread(lambda: [part for part in self._parts if part.sampled(math.inf)])
+        return await search(self._video, parts, self._model, query, top, refine) if parts else []
+
+    def _missing(self, step: float) -> list[tuple[Part, int]]:
+        return [(part, chunk) for part in self._parts for chunk in part.missing(step)]
+
+    @cached_property
+    def _model(self) -> "Siglip":
+        return embedded.open_search_model()
+
+    @cached_property
+    def _parts(self) -> list[Part]:
+        return [
+            Part(file, self._model, *wanted)
+            for file in self._video.files
+            for wanted in spans.clip([(self._start - file.offset, self._end - file.offset)], 0, file.duration)
+        ]

@@ -1,7 +1,8 @@
-"""Ranking an index's moments against a description."""
+"""Ranking a picture index's moments against a description or another picture."""
 
 import asyncio
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -9,9 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL.Image import Image
+from PIL.ImageOps import exif_transpose
 
-from longlook.index.moments import Moment, peaks
+from longlook.index.moments import Moment
 from longlook.index.part import FINE, SIZE, Part
+from longlook.index.peaks import peaks
 from longlook.video import Video, VideoFile
 
 if TYPE_CHECKING:
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
 _WEAK = 0.05
 _DOUBT = 0.025  # the index's fast vectors can be off by about half this much in similarity
 _CONTENDERS = 5
+_ALIKE, _ALIKE_SLOPE = 0.85, 40  # two pictures at this cosine are as likely of one scene as not
 
 
 @dataclass
@@ -37,24 +42,40 @@ class _Match:
 
 
 async def search(
-    video: Video, parts: Sequence[Part], model: "Siglip", query: str, top: int, refine: bool
+    video: Video, parts: Sequence[Part], model: "Siglip", query: str | Image, top: int, refine: bool
 ) -> list[Moment]:
-    (vector,), wanted = await model.embed_texts([query]), max(top, _CONTENDERS)
+    if isinstance(query, str):
+        (vector,), score = await model.embed_texts([query]), model.probability
+    else:
+        (vector,), score = await model.embed_pictures([_as_shown(query)], exact=True), _likeness
+    wanted = max(top, _CONTENDERS)
     found = (match for part in parts for match in islice(_matches(part, vector), wanted))
     matches = await asyncio.to_thread(heapq.nlargest, wanted, found, lambda match: match.similarity)
     close = [match for match in matches[:_CONTENDERS] if match.similarity > matches[0].similarity - _DOUBT]
     if refine and len(close) > 1:
         await _rescore(video, [match for match in close if not match.by_detail], model, vector)
     matches.sort(key=lambda match: -match.similarity)
-    return [_moment(match, model.probability(match.similarity)) for match in matches[:top]]
+    return [_moment(match, score(match.similarity)) for match in matches[:top]]
+
+
+def _as_shown(image: Image) -> Image:
+    """Upright and in RGB, with white where it is transparent."""
+    layer = exif_transpose(image).convert("RGBA")
+    shown = layer.convert("RGB").point(lambda _: 255)
+    shown.paste(layer, mask=layer)
+    return shown
+
+
+def _likeness(cosine: float) -> float:
+    return 1 / (1 + math.exp(_ALIKE_SLOPE * (_ALIKE - cosine)))
 
 
 def _matches(part: Part, query: NDArray[np.float32]) -> Iterator[_Match]:
-    timeline, covered = part.store.timeline(), part.covered()
-    if timeline is None or not covered:
+    timeline, sampled = part.store.timeline(), part.sampled(math.inf)
+    if timeline is None:
         return
     # A mark lasts until the next one, but not into video that was never indexed.
-    limits = np.array([end for _, end in covered])
+    limits = np.array([end for _, end in sampled])
     limit = limits[np.searchsorted(limits, timeline.times, "right").clip(max=len(limits) - 1)]
     ends = np.minimum(np.append(timeline.times[1:], np.inf), limit)
     inside = (ends > part.start) & (ends > timeline.times)

@@ -49,12 +49,13 @@ def pack(vector: NDArray[np.float32]) -> bytes:
 class Store:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "pictures.sqlite"
-        with self._open() as database:
-            database.executescript(_TABLES)
 
-    def done(self, step: float) -> set[int]:
+    def done(self) -> list[tuple[float, int]]:
+        """The step and number of each finished chunk."""
+        if not self.path.exists():  # making a store for each file of a large folder would take seconds
+            return []
         with self._open() as database:
-            return {chunk for (chunk,) in database.execute("SELECT chunk FROM done WHERE step = ?", [step])}
+            return database.execute("SELECT step, chunk FROM done").fetchall()
 
     def latest(self, before: float, count: int) -> list[Known]:
         with self._open() as database:
@@ -69,17 +70,17 @@ class Store:
         self,
         step: float,
         chunk: int,
-        span: tuple[float, float],
+        outdated: tuple[float, float],
         pictures: Sequence[Known],
         repeats: dict[float, float],
     ) -> None:
-        """`repeats` replace those that a coarser pass saw within `span`."""
+        """`repeats` replace those that a coarser pass saw within `outdated`."""
         with self._open() as database:
             database.executemany(
                 "REPLACE INTO pictures VALUES (?, ?, ?, ?)",
                 [(known.time, known.signature.tobytes(), known.vector, known.detail) for known in pictures],
             )
-            database.execute("DELETE FROM repeats WHERE time >= ? AND time < ?", span)
+            database.execute("DELETE FROM repeats WHERE time >= ? AND time < ?", outdated)
             database.executemany("REPLACE INTO repeats VALUES (?, ?)", repeats.items())
             database.execute("REPLACE INTO done VALUES (?, ?)", [step, chunk])
 
@@ -102,6 +103,7 @@ class Store:
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
+                database.executescript(_TABLES)
                 yield database
         except sqlite3.DatabaseError as error:
             raise LonglookError(

@@ -24,13 +24,26 @@ class Weights:
     """Changes whenever the weights do, so it can key cached work."""
 
 
+def downloaded(name: str) -> Weights | None:
+    """A model of the hub, if it is on this machine. Once it is, the network is never asked again."""
+    with suppress(LocalEntryNotFoundError):
+        folder = Path(
+            snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, local_files_only=True)
+        )
+        if any(folder.glob("*.safetensors")):
+            return Weights(name, folder, folder.name)
+    return None
+
+
 def fetch(name: str) -> Weights:
     folder = Path(name).expanduser()
     if (folder / "config.json").is_file():
         files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.iterdir()]
         return Weights(name, folder, repr((folder.resolve(), sorted(files))))
     try:
-        folder = _from_hub(name)
+        if weights := downloaded(name):
+            return weights
+        folder = _download(name)
     except (HFValidationError, DryRunError):
         raise InputError(
             f"Cannot find the model {name!r}: it is not a model's folder, and the Hugging Face hub did not "
@@ -39,13 +52,7 @@ def fetch(name: str) -> Weights:
     return Weights(name, folder, folder.name)
 
 
-def _from_hub(name: str) -> Path:
-    with suppress(LocalEntryNotFoundError):  # once it is here, the network is never asked again
-        folder = Path(
-            snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, local_files_only=True)
-        )
-        if any(folder.glob("*.safetensors")):
-            return folder
+def _download(name: str) -> Path:
     try:
         files = snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, dry_run=True)
         if not any(file.filename.endswith(".safetensors") for file in files):

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from longlook.index.moments import peaks
+from longlook.index.peaks import peaks
 from longlook.index.store import Timeline
 
 

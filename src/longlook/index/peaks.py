@@ -1,0 +1,62 @@
+"""From a score for every mark of a timeline to a few distinct stretches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longlook.index.store import Timeline
+
+_BRIDGE = 3.0  # seconds for which a match may be hidden and still be one moment
+_NEAR = 10.0  # seconds within which a lesser match of the same scene is only a moment's edge
+_SAME_SCENE = 0.8  # cosine between two pictures
+_TIE = 0.01  # similarities this close are not told apart
+
+
+@dataclass(frozen=True)
+class Peak:
+    start: float
+    end: float
+    best: list[int]
+    """The marks of its two best pictures, or of its only one."""
+
+
+def peaks(timeline: Timeline, similarity: NDArray[np.float32], ends: NDArray[np.float64]) -> Iterator[Peak]:
+    """Best first. Each reaches out until its mark's `similarity` falls halfway to the typical one."""
+    typical, count = float(np.median(similarity)), len(similarity)
+    heights, starts, stops = similarity.tolist(), timeline.times.tolist(), ends.tolist()
+    free = [True] * count
+    scenes: dict[int, NDArray[np.float32]] = {}  # the best picture of each peak, by its first and last mark
+
+    def apart(one: int, other: int) -> float:
+        return float(max(starts[one] - stops[other], starts[other] - stops[one]))
+
+    def beyond(mark: int, direction: int) -> range:
+        return range(mark + direction, count if direction > 0 else -1, direction)
+
+    def reach(edge: int, direction: int, floor: float) -> int:
+        for mark in beyond(edge, direction):
+            if not free[mark] or apart(mark, edge) > _BRIDGE:
+                break
+            edge = mark if heights[mark] >= floor else edge
+        return edge
+
+    def continues_a_scene(edge: int, direction: int, vector: NDArray[np.float32]) -> bool:
+        near = takewhile(lambda mark: apart(mark, edge) < _NEAR, beyond(edge, direction))
+        return any(mark in scenes and vector @ scenes[mark] > _SAME_SCENE for mark in near)
+
+    for best in np.argsort(-similarity, kind="stable").tolist():
+        if not free[best]:
+            continue
+        floor = heights[best] - max(_TIE, (heights[best] - typical) / 2)
+        first, last = reach(best, -1, floor), reach(best, 1, floor)
+        free[first : last + 1] = [False] * (last + 1 - first)
+        vector = timeline.vectors[timeline.pictures[best], 0]
+        if continues_a_scene(first, -1, vector) or continues_a_scene(last, 1, vector):
+            continue
+        scenes[first] = scenes[last] = vector
+        others = first + np.flatnonzero(timeline.pictures[first : last + 1] != timeline.pictures[best])
+        second = others[np.argsort(-similarity[others])[:1]].tolist()
+        yield Peak(starts[first], stops[last], [best, *second])

@@ -1,0 +1,83 @@
+"""SigLIP2: pictures and descriptions as vectors that are close when they match.
+
+Its two towers are run straight from the weights file, and each loads when it is first used. So a search
+by description imports neither torch nor transformers, which would take ten times as long as the search.
+"""
+
+import asyncio
+import math
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from longlook.models.embedded import hub
+from longlook.models.embedded.siglip.text import TextTower, tensors
+
+if TYPE_CHECKING:
+    from longlook.models.embedded.siglip.vision import VisionTower
+
+Vectors = NDArray[np.float32]
+
+
+class Siglip:
+    def __init__(self, name: str) -> None:
+        name = getattr(name, "name", name)
+        self._name, self._weights = name, hub.downloaded(name)
+        self._loading_text, self._loading_vision = threading.Lock(), threading.Lock()
+
+    @property
+    def revision(self) -> str | None:
+        """None until the model is downloaded."""
+        return self._weights.revision if self._weights else None
+
+    def download(self) -> Path:
+        self._weights = self._weights or hub.fetch(self._name)
+        return self._weights.folder
+
+    async def embed_pictures(self, images: Sequence[Image.Image], *, exact: bool = False) -> Vectors:
+        """Unless `exact`, over twice as fast as the stock model, at a cosine of about 0.97 to its vectors."""
+
+        def load() -> "VisionTower":
+            with self._loading_vision:
+                return self._vision
+
+        return _unit(await (await asyncio.to_thread(load)).embed(images, exact))
+
+    async def embed_texts(self, texts: Sequence[str]) -> Vectors:
+        def embed() -> Vectors:
+            with self._loading_text:
+                tower = self._text
+            return np.array([tower.embed(text) for text in texts])
+
+        return _unit(await asyncio.to_thread(embed))
+
+    def probability(self, similarity: float) -> float:
+        """The model's own estimate that a picture and a text this similar belong together."""
+        scale, bias = self._calibration
+        return 1 / (1 + math.exp(-similarity * scale - bias))
+
+    @cached_property
+    def _calibration(self) -> tuple[float, float]:
+        logit = tensors(self.download(), "logit_")
+        return math.exp(logit["scale"][0]), float(logit["bias"][0])
+
+    @cached_property
+    def _text(self) -> TextTower:
+        return TextTower(self.download())
+
+    @cached_property
+    def _vision(self) -> "VisionTower":
+        from longlook.models.embedded.siglip.vision import VisionTower
+
+        return VisionTower(self.download())
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    unit: Vectors = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return unit
