@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from longlook.models import Message, ToolCall
+from longlook.models.hosted import sight
 from tests.fakes import FakeModel, colours_in, squares_video
 from tests.models.hosted.wires import Call
 from tests.strategies.atlas.readers import Spotter, as_prompt
@@ -26,8 +27,13 @@ def square_video(folder, colour):
 @dataclass(frozen=True)
 class Contestant:
     strategy: str
-    answer: Callable
-    """As `Server` calls it."""
+    read: Callable
+
+    def answer(self, prompt):
+        """As `Server` calls it. A server of one's own is first asked whether it sees pictures."""
+        if sight.question().messages[0].text in prompt.text:
+            return colours_in(prompt.pictures[0])[0] if prompt.pictures else "I see no picture."
+        return uniform(prompt) if "\nSeen: " in prompt.text else self.read(prompt)  # a strategy's last resort
 
     def fake(self, **limits):
         def respond(request):
@@ -63,7 +69,7 @@ def uniform(prompt):
 
 def scout(prompt):
     """Looks at large frames after the overview, and cites one of those."""
-    large = r"\b(F\d+) [\d:.]+:"
+    large = r"\b(F\d+) [\d:]+\.\d+:"
     if not re.search(large, prompt.text) and "frames" in prompt.tools:
         return Call("frames", {"start": "0", "end": str(SECONDS), "count": 8})
     if seen := [(id, colour) for id, colour in _sightings(prompt, large) if id]:
@@ -93,7 +99,7 @@ def zoomer(prompt):
     if not seen:
         return "<think>It is all grey.</think><answer>NOT FOUND</answer>"
     time, colour = seen[0]
-    if "<tool_response>\n" not in prompt.text and "no zooms left" not in prompt.text:
+    if not re.search("<tool_response>\n|no zooms left|no more zooms", prompt.text):
         return zoom(float(time), float(time) + 4, 1)
     return f"<think>Evidence: {time}s</think><answer>{_stated(prompt, colour)}</answer>"
 

@@ -18,14 +18,17 @@ class Unwritable(LonglookError, OSError):
     """Work that can do without the cache catches it as an OSError."""
 
 
-def fingerprint(path: Path) -> str:
-    """Identify a file by its size and sampled blocks, so a rename keeps its work and an edit does not."""
-    size = path.stat().st_size
+def fingerprint(path: Path, size: int | None = None) -> str:
+    """Identify a file by its size and sampled blocks, so a rename keeps its work and an edit does not.
+
+    `size` takes a file that has grown as it was at that size.
+    """
+    size = path.stat().st_size if size is None else size
     digest = hashlib.sha256(str(size).encode())
     with path.open("rb") as file:
         for block in range(_BLOCKS):
             file.seek(max(0, size - _BLOCK_BYTES) * block // (_BLOCKS - 1))
-            digest.update(file.read(_BLOCK_BYTES))
+            digest.update(file.read(min(size, _BLOCK_BYTES)))
     return digest.hexdigest()[:32]
 
 

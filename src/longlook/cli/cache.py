@@ -21,6 +21,7 @@ KINDS = {
     "screen": "text read off the picture",
     "words": "lines of text as the search encoded them",
     "downloads": "videos fetched from URLs",
+    "clips": "clips cut for the web app",
     "encodings": "pictures as an embedded model encoded them",
     "captions": "descriptions that a model wrote",
     "replies": "replies for an unfinished evaluation",

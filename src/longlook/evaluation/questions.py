@@ -58,7 +58,8 @@ def parse_spans(value: Any) -> list[Span]:
 
 def _row(item: Item, folder: Path) -> Row:
     def relative(file: str | Path) -> str:
-        return Path(os.path.relpath(file, folder)).as_posix()
+        same_drive = Path(file).absolute().drive.lower() == folder.absolute().drive.lower()
+        return Path(os.path.relpath(file, folder) if same_drive else file).as_posix()
 
     categories = [name for names in item.groups.values() for name in names]
     row = {

@@ -14,6 +14,7 @@ from av.packet import PacketSideData
 from av.stream import Discard
 
 from longlook.video.container import main_picture, main_sound, open_container
+from longlook.video.limits import check_size
 from longlook.video.losses import SkippedBytes
 
 _MAX_READ_ERRORS = 100
@@ -42,6 +43,7 @@ class Demuxer:
     def _open(self) -> None:
         self.container = open_container(self.path)
         self.picture: av.VideoStream = self.container.streams[main_picture(self.path, self.container)]  # type: ignore[assignment]
+        check_size(self.path, self.picture.width, self.picture.height)
         self.sound = main_sound(self.container)
         self.format = self.container.format.name.partition(",")[0]
         self.times_may_jump = bool(self.container.format.flags & Flags.ts_discont.value)  # type: ignore[operator]
