@@ -22,6 +22,7 @@ These tools let you watch videos of any length, such as screen recordings, by lo
 
 1. Get your bearings with overview. list_videos has the names.
 2. Find candidates with search, which covers pictures, speech and text on the screen, or read the transcript.
+   highlights shows rare sights with no index, and suits screen recordings, slides and fixed cameras.
    A match is a lead, not proof. For "the first" or "every", check all the leads, in order of time.
 3. Close in with zoom, a shorter stretch each time. find_change gives the exact frame at which it appears.
 4. Confirm with frames, and read small text with crop.
@@ -35,6 +36,7 @@ _TOOLS: list[Callable[..., Any]] = [
     seeing.info,
     seeing.overview,
     seeing.zoom,
+    seeing.highlights,
     seeing.frames,
     seeing.crop,
     seeing.find_change,

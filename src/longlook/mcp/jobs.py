@@ -48,6 +48,7 @@ class Job:
         self._doing = "Working"
         self._notices: dict[str, None] = {}
         self._stopped = False
+        self._shown: bytes | None = None
         self.task = asyncio.create_task(self._run(work))
 
     def stop(self) -> None:
@@ -69,7 +70,9 @@ class Job:
             return self.so_far.adding(job_status="stopped")
         if self.task.done():
             return self.task.result()
-        return self.so_far.adding(
+        # The same picture again would cost the host's model thousands of tokens at every wait.
+        new, self._shown = self.so_far.jpeg != self._shown, self.so_far.jpeg
+        return Result(self.so_far.data, self._shown if new else None).adding(
             job_status="running",
             job=self.number,
             progress=self._doing,

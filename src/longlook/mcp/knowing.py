@@ -12,8 +12,8 @@ from longlook.api import ask_async
 from longlook.index import SOURCES, Index, Moment, Source
 from longlook.mcp.arguments import End, Name, Offset, Time, stretch
 from longlook.mcp.jobs import Job
-from longlook.mcp.results import SIDE, Data, Result, fitting, page, place, ranges, shortened, stamp
-from longlook.mcp.seeing import drawing, pictured
+from longlook.mcp.results import Data, Result, fitting, page, place, ranges, shortened, stamp
+from longlook.mcp.seeing import drawing, enough, pictured
 from longlook.models import embedded
 from longlook.run import Answer, Question, describe
 from longlook.spans import Span
@@ -22,7 +22,7 @@ from longlook.video import Frame, Video
 _TURN = 12.0  # seconds of indexing between two partial results
 _PIECE = 600.0  # seconds of video that are transcribed before checking whether the page is full
 _SHOWN = 6  # pieces of evidence on the picture
-_WITHOUT = "use overview, zoom and crop, which can do without"
+_WITHOUT = "use highlights, zoom and crop, which can do without"
 _turns: WeakKeyDictionary[Video, asyncio.Lock] = WeakKeyDictionary()
 
 
@@ -30,7 +30,7 @@ async def search(
     job: Job,
     video: Name,
     query: Annotated[
-        str, Field(description="What is seen, as in a caption, or words that are said or shown.")
+        str, Field(description="A caption of the picture, or the very words said or shown, such as: error")
     ],
     sources: Annotated[
         tuple[Source, ...],
@@ -42,7 +42,7 @@ async def search(
 ) -> Result:
     """The moments that best match a query, best first, with a picture of each.
 
-    Some are listed even if the thing never occurs, so look at them. A weak one is probably chance.
+    Some are listed even if the thing never occurs, so look at them. A weak one may be chance.
     The first search of a video indexes it, which can take minutes. Until then, results are partial.
     """
     words = Question(query).text
@@ -60,8 +60,10 @@ async def search(
         covered = await asyncio.to_thread(index.covered)
         gaps = {source: spans.gaps(covered[source], *span) for source in sources}
         found = await asyncio.to_thread(_found, opened, moments)
+        left = 0 if complete else await asyncio.to_thread(index.seconds_needed, sources)
         job.so_far = found.adding(
-            not_searched={source: ranges(gaps[source]) for source in gaps if gaps[source]}
+            indexing_seconds_left=round(left),
+            not_searched={source: ranges(gaps[source]) for source in gaps if gaps[source]},
         )
     return job.so_far
 
@@ -162,7 +164,7 @@ def _found(video: Video, moments: list[Moment]) -> Result:
     if not moments:
         return Result({"moments": []})
     with drawing:
-        shown = video.frames_at([moment.position for moment in moments], SIDE // 2)
+        shown = video.frames_at([moment.position for moment in moments], enough(len(moments)))
         labels = [stamp(moment.position) for moment in moments]
         return Result({"moments": fitting(map(listed, moments))}, pictured(shown, labels))
 

@@ -14,6 +14,7 @@ from pydantic import Field
 
 from longlook import events, looking
 from longlook.errors import InputError
+from longlook.index.variety import most_varied
 from longlook.index.watch import narrow
 from longlook.mcp.arguments import WHOLE, Count, Edges, End, Name, Offset, Time, stretch
 from longlook.mcp.jobs import Job
@@ -50,7 +51,7 @@ def info(job: Job, video: Name, offset: Offset = 0) -> Result:
 def overview(job: Job, video: Name, count: Count = 24) -> Result:
     """Start here: one sheet of frames from the whole video, each under its time.
 
-    It shows how the video is laid out. It will miss brief events, so find those with search.
+    It shows how the video is laid out. It misses brief events, so find those with search or highlights.
     """
     opened = job.setup.shelf.open(video)
     return _sheet(opened, (0, opened.duration), count)
@@ -64,6 +65,21 @@ def zoom(job: Job, video: Name, start: Time, end: End = "", count: Count = 12) -
     """
     opened = job.setup.shelf.open(video)
     return _sheet(opened, stretch(opened, start, end), count)
+
+
+def highlights(job: Job, video: Name, start: Time = "0", end: End = "", count: Count = 24) -> Result:
+    """A sheet of the most different-looking frames of a stretch, chosen from over a thousand, with no model.
+
+    It brings out rare, brief sights that overview misses: dialogs, slides, visitors. Each is shown where
+    first seen, and not again. It is slower than zoom, and small changes drown in a busy picture.
+    """
+    opened = job.setup.shelf.open(video)
+    span = stretch(opened, start, end)
+    times, compared = most_varied(opened, span, count)
+    with drawing:
+        encoded = pictured(looking.some(opened.frames_at(times, enough(len(times)))))
+    data = {"times": list(map(stamp, times)), "longest_uncompared_seconds": _longest_gap(compared, span)}
+    return Result(data, encoded)
 
 
 def frames(job: Job, video: Name, times: Annotated[list[Time], Field(min_length=1, max_length=6)]) -> Result:
@@ -146,10 +162,19 @@ def _sheet(video: Video, span: Span, count: int) -> Result:
         picture = looking.sheet(video, span, count, SIDE, _label)
         encoded = jpeg(picture.image)
     times = [frame.position for frame in picture.frames]
-    gap = max(later - earlier for earlier, later in itertools.pairwise([span[0], *times, span[1]]))
     return Result(
-        {"times": [stamp(time) for time in times], "longest_unseen_seconds": round(gap, 2)}, encoded
+        {"times": [stamp(time) for time in times], "longest_unseen_seconds": _longest_gap(times, span)},
+        encoded,
     )
+
+
+def enough(count: int) -> int:
+    """The longest side that each of so many frames can need on one picture."""
+    return SIDE if count <= 6 else SIDE // 2
+
+
+def _longest_gap(times: list[float], span: Span) -> float:
+    return round(max(later - earlier for earlier, later in itertools.pairwise([span[0], *times, span[1]])), 2)
 
 
 def _label(frame: Frame) -> str:
