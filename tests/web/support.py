@@ -60,12 +60,12 @@ def events_of(response):
     return (json.loads(line[6:]) for line in response.iter_lines() if line.startswith("data: "))
 
 
-def new_chat(client, video, **body):
-    return f"/api/chats/{client.post('/api/chats', json={'video': video, **body}).json()['chat']}"
+def asking(client, video, question=QUESTION, **body):
+    return client.stream("POST", "/api/ask", json={"video": video, "question": question, **body})
 
 
-def asked(client, chat, question=QUESTION, **body):
-    with client.stream("POST", f"{chat}/questions", json={"question": question, **body}) as response:
+def asked(*arguments, **body):
+    with asking(*arguments, **body) as response:
         return list(events_of(response))
 
 

@@ -3,19 +3,22 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
+from fastapi import HTTPException
 
 import longlook
+from longlook import events
 from longlook.models import ModelError
 from longlook.run import history
 from tests.fakes import FakeModel, colours_in
 from tests.web.support import (
     QUESTION,
     asked,
+    asking,
     events_of,
     eventually,
     looker,
-    new_chat,
     picture,
     serving,
     spotter,
@@ -104,7 +107,7 @@ def test_bad_input_gets_one_sentence(films, path, query, words):
 
 def test_a_question_streams_its_steps_and_ends_with_evidence(squares, search_model):
     with serving(squares, model=spotter(), strategy="scout") as client:
-        *steps, last = asked(client, new_chat(client, "squares.mp4"), options=["Blue", "Red"])
+        *steps, last = asked(client, "squares.mp4", options=["Blue", "Red"])
         answer, video = last["result"], {"video": "squares.mp4"}
         cited = client.get(f"/api/runs/{answer['run']}/evidence/1", params=video)
         assert client.get("/api/runs", params=video).json() == [{"run": answer["run"], "question": QUESTION}]
@@ -115,51 +118,45 @@ def test_a_question_streams_its_steps_and_ends_with_evidence(squares, search_mod
     assert colours_in(picture(cited.content)) == ["red"]
 
 
-def test_a_follow_up_knows_its_own_chat_and_no_other(films):
+def test_a_follow_up_knows_the_runs_that_it_names_even_after_a_restart(films):
     model = looker()
     with serving(films, model=model) as client:
-        chat = new_chat(client, RED)
-        asked(client, chat)
-        asked(client, chat, "And before that?")
-        asked(client, new_chat(client, RED), "And after that?")
+        first = asked(client, RED)[-1]["result"]["run"]
+    with serving(films, model=model) as client:
+        asked(client, RED, "And before that?", earlier=[first])
+        asked(client, RED, "And after that?")
+        assert "no run" in asked(client, GREEN, earlier=[first])[-1]["detail"]
     told = ["".join(message.text for message in request.messages) for request in model.requests]
     assert [QUESTION in text for text in told] == [True, True, False]
 
 
-def test_closing_the_connection_stops_the_run_and_frees_the_chat(films):
-    model = looker(delay=60)
-    with serving(films, model=model) as client:
-        chat = new_chat(client, RED)
-        with client.stream("POST", f"{chat}/questions", json={"question": QUESTION}) as response:
-            stream = events_of(response)
-            next(event for event in stream if event["kind"] == "request")
-            assert "still answering" in asked(client, chat)[-1]["detail"]
+def test_hanging_up_stops_the_run(films):
+    with serving(films, model=looker(delay=60)) as client:
+        with asking(client, RED) as response:
+            next(event for event in events_of(response) if event["kind"] == "request")
         eventually(lambda: next(history.summaries()).status == "cancelled")
-        model.delay = 0
-        assert asked(client, chat)[-1]["result"]["text"] == "red"
 
 
 def test_hurry_ends_a_question_early(squares, search_model):
-    with serving(squares, model=spotter(delay=0.5), strategy="scout") as client:
-        chat = new_chat(client, "squares.mp4")
-        with client.stream("POST", f"{chat}/questions", json={"question": QUESTION}) as response:
-            for event in events_of(response):
-                if event["kind"] == "start":
-                    client.post(f"{chat}/hurry")
+    with (
+        serving(squares, model=spotter(delay=0.5), strategy="scout") as client,
+        asking(client, "squares.mp4") as response,
+    ):
+        for event in events_of(response):
+            if event["kind"] == "ticket":
+                client.post(f"/api/hurry/{event['ticket']}")
     assert event["result"]["exhausted"] == "interrupt"
 
 
 def test_the_servers_limits_hold_and_a_client_cannot_lift_them(films):
     with serving(films, max_frames=5) as client:
-        chat = new_chat(client, RED)
-        assert asked(client, chat)[-1]["result"]["usage"]["frames"] == 5
+        assert asked(client, RED)[-1]["result"]["usage"]["frames"] == 5
+        assert "no strategy" in asked(client, RED, strategy="atlas:workers=64")[-1]["detail"]
+        extras = [{"max_frames": 50}, {"model": "local:other"}, {"question": "x" * 2**20}]
         refused = [
-            client.post(f"{chat}/questions", json={"question": QUESTION, "max_frames": 50}),
-            client.post("/api/chats", json={"video": RED, "model": "local:other"}),
-            client.post("/api/chats", json={"video": RED, "strategy": "atlas:workers=64"}),
-            client.post("/api/find", json={"video": RED, "query": "x" * 2**20}),
+            client.post("/api/ask", json={"video": RED, "question": QUESTION} | each) for each in extras
         ]
-    assert [response.status_code for response in refused] == [400, 400, 400, 413]
+    assert [response.status_code for response in refused] == [400, 400, 413]
 
 
 @pytest.mark.parametrize("error", [ModelError("The key was refused."), RuntimeError("The key was refused.")])
@@ -168,21 +165,32 @@ def test_a_failure_ends_the_stream_with_its_cause(films, error):
         raise error
 
     with serving(films, model=FakeModel(fail)) as client:
-        last = asked(client, new_chat(client, RED))[-1]
+        last = asked(client, RED)[-1]
     assert last["kind"] == "error"
     assert "The key was refused." in last["detail"]
 
 
-def test_only_the_latest_chats_are_kept(films, monkeypatch):
-    monkeypatch.setattr("longlook.web.asking._MAX_CHATS", 2)
-    with serving(films) as client:
-        chats = [new_chat(client, RED) for _ in range(3)]
-        assert [client.post(f"{chat}/hurry").status_code for chat in chats] == [404, 204, 204]
+def test_a_clip_that_nobody_waits_for_is_given_up(squares, home, monkeypatch):
+    ended = []
+
+    def endless(file, part, path):
+        try:
+            eventually(lambda: events.progress("Cutting", 0, 1))
+        except HTTPException:
+            ended.append(path)
+            raise
+
+    monkeypatch.setattr("longlook.video.video.write_clip", endless)
+    with serving(squares) as client:
+        client.get("/api/video", params={"video": "squares.mp4"})
+        with pytest.raises(httpx2.ReadTimeout):
+            client.get("/api/clip", params={"video": "squares.mp4", "start": 0, "end": 600}, timeout=0.5)
+        eventually(lambda: ended and not list(home.rglob("*.mp4")))
 
 
 def test_twenty_clients_at_once_each_get_their_own_answer(films):
     def visit(video):
-        *steps, last = asked(client, new_chat(client, video))
+        *steps, last = asked(client, video)
         frame = client.get("/api/frame", params={"video": video, "time": 22})
         starts = [step["run"] for step in steps if step["kind"] == "start"]
         assert starts == [last["result"]["run"]]
@@ -200,7 +208,7 @@ def test_a_file_whose_name_is_not_unicode_works(films, tmp_path):
         (name,) = client.get("/api/library").json()["videos"]
         assert client.get("/api/video", params={"video": name}).json()["duration"] == 40
         assert client.get("/api/clip", params={"video": name, "start": 1, "end": 2}).is_success
-        answer = asked(client, new_chat(client, name))[-1]["result"]
+        answer = asked(client, name)[-1]["result"]
         assert client.get(f"/api/runs/{answer['run']}/report", params={"video": name}).is_success
     assert answer["text"] == "red"
 
@@ -208,5 +216,5 @@ def test_a_file_whose_name_is_not_unicode_works(films, tmp_path):
 def test_openapi_describes_every_request(films):
     with serving(films) as client:
         paths = client.get("/openapi.json").json()["paths"]
-    assert {"/api/atlas", "/api/find", "/api/chats/{chat}/questions"} <= paths.keys()
+    assert {"/api/atlas", "/api/find", "/api/ask"} <= paths.keys()
     assert all(operation["description"] for methods in paths.values() for operation in methods.values())

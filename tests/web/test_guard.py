@@ -6,7 +6,7 @@ import pytest
 
 import longlook
 from longlook.web import Access
-from tests.web.support import QUESTION, looker, serving
+from tests.web.support import QUESTION, asked, looker, serving
 
 RED = "films/1-red.mp4"
 LINK = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
@@ -75,7 +75,7 @@ def test_nothing_outside_the_folder_is_read(films, tmp_path):
             query = {"video": name, "time": 1, "start": 1, "end": 2}
             for path in ("video", "media", "frame", "poster", "sheet", "atlas", "clip", "runs"):
                 assert client.get(f"/api/{path}", params=query).status_code == 400
-            assert client.post("/api/chats", json={"video": name}).status_code == 400
+            assert asked(client, name)[-1]["kind"] == "error"
             assert '"kind":"error"' in client.post("/api/find", json={"video": name, "query": "red"}).text
         assert client.get("/static/%2e%2e/guard.py").status_code == 404
 
@@ -94,7 +94,7 @@ def test_a_run_about_another_video_is_not_served(films, squares):
     with serving(films) as client:
         assert client.get("/api/runs", params={"video": RED}).json() == []
         for path in (run, f"{run}/report", f"{run}/evidence/1", "last/report"):
-            assert client.get(f"/api/runs/{path}", params={"video": RED}).status_code == 404
+            assert client.get(f"/api/runs/{path}", params={"video": RED}).status_code == 400
 
 
 def test_a_video_is_never_served_as_a_page(films, tmp_path):

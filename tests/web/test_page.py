@@ -59,13 +59,16 @@ def test_ask_watch_the_steps_follow_a_citation_and_open_the_saved_report(
             page.get_by_text("Save report").click()
         download.value.save_as(tmp_path / "report.html")
 
+        page.reload()
+        page.get_by_role("button", name=QUESTION).click()
+        expect(page.locator(".said")).to_have_text("red")
         ask(page, "What colour is it there?")
         expect(page.locator(".said")).to_have_count(2)
         assert history.load("last").start.earlier == [QUESTION]
 
-        page.reload()
-        page.get_by_role("button", name=QUESTION).click()
-        expect(page.locator(".said")).to_have_text("red")
+        with page.expect_popup() as opened:
+            page.get_by_role("link", name="Report", exact=True).first.click()
+        expect(opened.value.locator("body")).to_contain_text(QUESTION)
 
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("body")).to_contain_text(QUESTION)
@@ -200,5 +203,5 @@ def test_with_a_token_in_a_narrow_window_nothing_overflows_or_comes_from_elsewhe
         assert "secret" not in page.url
         assert page.evaluate("document.documentElement.scrollWidth") == 340
         page.get_by_role("link", name="API").click()
-        expect(page.locator("#reference")).to_contain_text("/api/chats/{chat}/questions")
+        expect(page.locator("#reference")).to_contain_text("/api/hurry/{ticket}")
     assert all(url.startswith((str(client.base_url), "data:")) for url in fetched)

@@ -3,47 +3,39 @@
 import asyncio
 import secrets
 import threading
-from collections import OrderedDict
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import ConfigDict, Field
 
-from longlook.api import Chat, find_async
+from longlook import events
+from longlook.api import ask_async, find_async
 from longlook.errors import InputError
-from longlook.web.runs import Answer, Placed
+from longlook.web.runs import Answer, Placed, stored_answer
 from longlook.web.setup import Record, Served
 from longlook.web.videos import strategies
 
 router = APIRouter()
 
-_MAX_CHATS = 64
 
-
-class Body(Record):
+class AboutVideo(Record):
     model_config = ConfigDict(extra="forbid")
 
-
-class NewChat(Body):
     video: str
-    strategy: str | None = None
-    """One that `/api/library` lists."""
+    """A name from `/api/library`."""
 
 
-class Started(Record):
-    chat: str
-
-
-class Question(Body):
+class Question(AboutVideo):
     question: str
     options: list[str] = Field(default_factory=list)
+    strategy: str | None = None
+    """One that `/api/library` lists."""
+    earlier: list[str] = Field(default_factory=list, max_length=20)
+    """For a follow-up: the `run` of each answer that it may refer to, oldest first."""
 
 
-class Search(Body):
-    video: str
+class Search(AboutVideo):
     query: str
     top: int = Field(default=5, ge=1, le=100)
 
@@ -56,62 +48,35 @@ class Moment(Placed):
     matched: list[str]
 
 
-@dataclass
-class Conversation:
-    chat: Chat
-    hurry: threading.Event | None = None
-    """Of the question that is running."""
-
-
-async def _conversation(request: Request, chat: str) -> Conversation:
-    known: OrderedDict[str, Conversation] = request.app.state.chats
-    if chat not in known:
-        raise HTTPException(404, "The server no longer knows this chat. Ask again to start a new one.")
-    known.move_to_end(chat)
-    return known[chat]
-
-
-Ongoing = Annotated[Conversation, Depends(_conversation)]
-
-
-@router.post("/chats")
-async def start_chat(request: Request, setup: Served, asked: NewChat) -> Started:
-    """Start a chat, in which each question may refer to the earlier ones."""
-    if asked.strategy not in (None, *(known := strategies(setup))):
-        raise InputError(f"There is no strategy {asked.strategy!r} here. Use one of {', '.join(known)}.")
-    video = await asyncio.to_thread(setup.open, asked.video)
-    chat = await asyncio.to_thread(
-        Chat, video, asked.strategy or setup.strategy, setup.model, **setup.keywords
-    )
-    chats: OrderedDict[str, Conversation] = request.app.state.chats
-    chats[name := secrets.token_hex(8)] = Conversation(chat)
-    for idle in [other for other, each in chats.items() if not each.hurry][:-_MAX_CHATS]:
-        del chats[idle]
-    return Started(chat=name)
-
-
-@router.post("/chats/{chat}/questions", response_class=EventSourceResponse)
-async def ask(request: Request, ongoing: Ongoing, asked: Question) -> AsyncIterator[ServerSentEvent]:
-    """Streams the run's events, then a `result` that holds an `Answer`. Closing the connection stops it."""
+@router.post("/ask", response_class=EventSourceResponse)
+async def ask(request: Request, setup: Served, asked: Question) -> AsyncIterator[ServerSentEvent]:
+    """Streams a `ticket`, the run's events, then a `result` that holds an `Answer`. Hanging up stops it."""
+    running: dict[str, threading.Event] = request.app.state.hurries
 
     async def answer() -> Answer:
-        if ongoing.hurry:
-            raise InputError("This chat is still answering. Wait for it, or start another chat.")
-        ongoing.hurry = threading.Event()
+        if asked.strategy not in (None, *(known := await asyncio.to_thread(strategies, setup))):
+            raise InputError(f"There is no strategy {asked.strategy!r} here. Use one of {', '.join(known)}.")
+        video = await asyncio.to_thread(setup.open, asked.video)
+        earlier = [await asyncio.to_thread(stored_answer, video, run) for run in asked.earlier]
+        ticket, hurry = secrets.token_hex(8), threading.Event()
+        running[ticket] = hurry
+        events.emit("ticket", ticket=ticket)
+        keywords = setup.keywords | {"model": setup.model, "earlier": earlier, "hurry": hurry}
+        strategy = asked.strategy or setup.strategy
         try:
-            return Answer.of(await ongoing.chat.ask_async(asked.question, asked.options, hurry=ongoing.hurry))
+            return Answer.of(await ask_async(video, asked.question, asked.options, strategy, **keywords))
         finally:
-            ongoing.hurry = None
+            del running[ticket]
 
     async for event in request.app.state.jobs.stream(answer):
         yield event
 
 
-@router.post("/chats/{chat}/hurry", status_code=204)
-async def hurry(ongoing: Ongoing) -> None:
-    """End the running question with the best answer so far."""
-    if ongoing.hurry:
-        ongoing.hurry.set()
+@router.post("/hurry/{ticket}", status_code=204)
+async def hurry(request: Request, ticket: str) -> None:
+    """End a question with the best answer so far, if it is still running."""
+    if running := request.app.state.hurries.get(ticket):
+        running.set()
 
 
 @router.post("/find", response_class=EventSourceResponse)

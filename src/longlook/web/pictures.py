@@ -15,7 +15,7 @@ from longlook.strategies.atlas.grid import Cell, Region
 from longlook.strategies.atlas.settings import Settings
 from longlook.video import Video
 from longlook.video.file import span
-from longlook.web.setup import Opened, Record, Text
+from longlook.web.setup import Opened, Record, Text, still_wanted
 from longlook.web.videos import Time
 
 
@@ -23,8 +23,10 @@ class Jpeg(Response):
     media_type = "image/jpeg"
 
 
-async def _taking_turns(request: Request) -> AsyncIterator[None]:
+async def _taking_turns(request: Request, _: Opened) -> AsyncIterator[None]:
+    """The video is opened first, so that one that is slow to open holds up no other."""
     async with request.app.state.drawing:
+        await still_wanted(request)
         yield
 
 

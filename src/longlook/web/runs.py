@@ -6,10 +6,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter
 from fastapi.responses import FileResponse, HTMLResponse
 
-from longlook import report, run
+import longlook
+from longlook import report
+from longlook.errors import InputError
 from longlook.paths import runs_folder
 from longlook.run import Coverage, Usage, describe, history
 from longlook.run.answer import Status
@@ -59,7 +61,7 @@ class Answer(Record):
     cut_short: str | None
 
     @classmethod
-    def of(cls, answer: run.Answer) -> Self:
+    def of(cls, answer: longlook.Answer) -> Self:
         said = {
             "seen": describe.seen(answer.coverage),
             "spent": describe.spent(answer.usage),
@@ -82,9 +84,7 @@ def runs(video: Opened) -> list[Asked]:
 @router.get("/{run}")
 def answer(video: Opened, run: str) -> Answer:
     """A stored answer."""
-    if not (stored := history.load(_summary(video, run).folder).answer()):
-        raise HTTPException(404, "That run has no answer. Its report says how far it got.")
-    return Answer.of(stored)
+    return Answer.of(stored_answer(video, run))
 
 
 @router.get(
@@ -95,7 +95,7 @@ def evidence(video: Opened, run: str, rank: int) -> FileResponse:
     summary = _summary(video, run)
     cited = summary.end.evidence if isinstance(summary.end, Answered) else []
     if not 1 <= rank <= len(cited) or not (path := summary.folder / cited[rank - 1].path).is_file():
-        raise HTTPException(404, f"That run has no evidence {rank}. Its answer lists what there is.")
+        raise InputError(f"That run has no evidence {rank}. Its answer lists what there is.")
     return FileResponse(path, media_type="image/jpeg")
 
 
@@ -104,6 +104,12 @@ def report_page(video: Opened, run: str) -> HTMLResponse:
     """The run as one HTML file that opens offline."""
     page = report.render(_summary(video, run).folder)
     return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
+
+
+def stored_answer(video: Video, run: str) -> longlook.Answer:
+    if not (stored := history.load(_summary(video, run).folder).answer()):
+        raise InputError(f"The run {run} has no answer. Its report says how far it got.")
+    return stored
 
 
 def _answered(video: Video) -> Iterator[Asked]:
@@ -117,7 +123,7 @@ def _summary(video: Video, run: str) -> history.Summary:
     summary = summarise(runs_folder() / run) if ID.fullmatch(run) else None
     if summary and summary.start and _real(summary.start.videos) <= _real(file.path for file in video.files):
         return summary
-    raise HTTPException(404, "This video has no such run. Choose one from /api/runs.")
+    raise InputError(f"There is no run {run!r} of this video. It may have been deleted. Start a new chat.")
 
 
 def _real(paths: Iterable[str | Path]) -> set[Path]:

@@ -3,7 +3,6 @@
 import asyncio
 import mimetypes
 import socket
-from collections import OrderedDict
 from pathlib import Path
 
 import uvicorn
@@ -44,7 +43,7 @@ def create_app(setup: Setup, access: Access) -> FastAPI:
         docs_url=None,  # these two pages load their scripts from another host
         redoc_url=None,
     )
-    app.state.setup, app.state.jobs, app.state.chats = setup, Jobs(), OrderedDict()
+    app.state.setup, app.state.jobs, app.state.hurries = setup, Jobs(), {}
     # These bound the memory, however many clients there are.
     app.state.drawing, app.state.cutting = asyncio.Semaphore(4), CapacityLimiter(2)
     app.add_middleware(Guard, access)
@@ -81,6 +80,8 @@ async def serve(app: FastAPI, listener: socket.socket) -> None:
     finally:
         for listening in getattr(server, "servers", ()):
             listening.close()
+        for connection in list(server.server_state.connections):  # a paused player never lets go of its own
+            connection.transport.abort()
         await app.state.jobs.stop()
 
 

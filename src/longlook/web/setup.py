@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, HTTPException, Query, Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from longlook.models import Model
@@ -37,6 +37,12 @@ def spelled(text: object) -> str:
 
 
 Text = Annotated[str, BeforeValidator(spelled)]
+
+
+async def still_wanted(request: Request) -> None:
+    """Dragging along the timeline asks for much that nobody waits for any more."""
+    if await request.is_disconnected():
+        raise HTTPException(499)
 
 
 async def _setup(request: Request) -> Setup:

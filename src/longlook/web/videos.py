@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, from_thread, to_thread
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse
 
@@ -17,7 +17,7 @@ from longlook.times import format_time
 from longlook.video import Video
 from longlook.video.cells import Cell
 from longlook.video.file import span
-from longlook.web.setup import Name, Opened, Record, Served, Setup, Text, spelled
+from longlook.web.setup import Name, Opened, Record, Served, Setup, Text, spelled, still_wanted
 
 router = APIRouter()
 
@@ -101,7 +101,13 @@ async def clip(request: Request, video: Opened, start: Time, end: Time) -> FileR
     if part.end - part.start > _LONGEST_CLIP:
         raise InputError("A clip from here lasts 30 minutes at most. For more, use `longlook clip`.")
     cutting: CapacityLimiter = request.app.state.cutting
-    path = await to_thread.run_sync(_cut, video, part, limiter=cutting)
+
+    def go_on(event: events.Event) -> None:
+        if event.kind == "progress":
+            from_thread.run(still_wanted, request)
+
+    with events.listen(go_on):
+        path = await to_thread.run_sync(_cut, video, part, limiter=cutting)
     name = f"{spelled(Path(video.source).stem)}_{format_time(part.start, 0).replace(':', '-')}.mp4"
     return FileResponse(path, media_type="video/mp4", filename=name)
 

@@ -31,6 +31,7 @@ export class Activity {
       case "estimate":
         return (this.#estimate.textContent = event.seconds >= 10 ? `A full index takes about ${clock(event.seconds)}` : "");
       case "request":
+        this.#estimate.textContent = "";
         return this.#doing(`Asking ${event.model}`);
       case "provisional":
         this.#guess.hidden = false;
@@ -45,6 +46,7 @@ export class Activity {
       case "action":
         return timeline.focus(event.span);
       case "search":
+        timeline.searched(event.searched ?? []);
         timeline.candidates(event.moments.map((moment) => moment.position));
         return this.#add("li.candidate", `${count(event.moments.length, "candidate")} for “${event.query}”`);
       case "message":

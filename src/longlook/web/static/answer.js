@@ -5,6 +5,7 @@ import { el, icon } from "./dom.js";
 import { momentCard } from "./moment.js";
 
 const LISTED = 3;
+const BRIEF = 70; // characters
 const STATUSES = { answered: "Answer", not_found: "Not found", out_of_budget: "Cut short", invalid_reply: "No usable reply" };
 
 export function answerCard(view, answer) {
@@ -18,7 +19,7 @@ export function answerCard(view, answer) {
     `div.answer.${answer.status}`,
     {},
     el("p.verdict", {}, STATUSES[answer.status]),
-    el("p.said", { dir: "auto" }, answer.choice && el("span.choice", {}, answer.choice), answer.text),
+    el(answer.text.length > BRIEF ? "p.said" : "p.said.brief", { dir: "auto" }, answer.choice && el("span.choice", {}, answer.choice), answer.text),
     answer.cut_short && el("p.caution", {}, answer.cut_short),
     cards.length > 0 && el("ol.moments", {}, cards.slice(0, LISTED)),
     more.length > 0 && el("details", {}, el("summary", {}, `${more.length} more`), el("ol.moments", {}, more)),

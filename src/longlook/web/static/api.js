@@ -16,11 +16,13 @@ export async function request(url, options = {}) {
   const response = await connected(fetch(url, options), options.signal);
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({}));
-  const error = new Error(detail ?? `The server failed (${response.status}). Its terminal says why.`);
-  throw Object.assign(error, { status: response.status });
+  throw new Error(detail ?? `The server failed (${response.status}). Its terminal says why.`);
 }
 
 export const get = async (path, query, signal) => (await request(address(path, query), { signal })).json();
+
+/** Has the server make a file, which it keeps, so that fetching it later is instant. */
+export const prepare = (url, signal) => request(url, { headers: { Range: "bytes=0-0" }, signal });
 
 export const post = (path, body, signal) =>
   request(`api/${path}`, {

@@ -5,10 +5,13 @@ import { answerCard, markAnswer } from "./answer.js";
 import { follow, get, post } from "./api.js";
 import { $, count, el, empty, problem } from "./dom.js";
 
+const REMEMBERED = 20;
+
 export class Conversation {
   #view;
-  #chat = null;
+  #earlier = []; // the runs that a follow-up may refer to
   #running = null;
+  #ticket = null;
 
   constructor(view, strategies) {
     this.#view = view;
@@ -34,7 +37,7 @@ export class Conversation {
     $("stop").onclick = () => this.stop();
     $("hurry").onclick = () => {
       $("hurry").disabled = true;
-      post(`chats/${this.#chat}/hurry`).catch(() => {}); // the question's own stream reports a lost server
+      post(`hurry/${this.#ticket}`).catch(() => {}); // the question's own stream reports a lost server
     };
     $("restart").onclick = () => this.#restart();
     addEventListener("beforeunload", (event) => this.#running && event.preventDefault());
@@ -48,11 +51,11 @@ export class Conversation {
   }
 
   async #restart() {
-    this.#chat = null;
+    this.#earlier = [];
     this.#view.timeline.clear();
-    this.#update();
     const welcome = empty("ask", "Ask about this video", "Watch the search move over the timeline, then check the frames that the answer rests on.");
     $("thread").replaceChildren(welcome);
+    this.#update();
     const earlier = await get("runs", { video: this.#view.video.name }).catch(() => []);
     const links = earlier.slice(0, 6).map((run) => el("li", {}, el("button", { dir: "auto", onclick: () => this.#reopen(run) }, run.question)));
     if (links.length) welcome.append(el("h3", {}, "Asked before"), el("ul.earlier", {}, links));
@@ -60,12 +63,12 @@ export class Conversation {
 
   async #reopen({ run, question }) {
     const turn = this.#addTurn(question, []);
-    $("restart").hidden = false;
     try {
       this.#present(turn, await get(`runs/${run}`, { video: this.#view.video.name }));
     } catch (error) {
       turn.append(problem(error));
     }
+    this.#update();
   }
 
   async #ask(question, options) {
@@ -75,23 +78,25 @@ export class Conversation {
     const { signal } = (this.#running = new AbortController());
     timeline.clear();
     this.#update();
-    const listener = (event) => this.#keepingUp(() => activity.show(event));
-    try {
-      this.#chat ??= (await (await post("chats", { video: video.name, strategy: $("strategy").value }, signal)).json()).chat;
+    const listener = (event) => {
+      if (event.kind !== "ticket") return this.#keepingUp(() => activity.show(event));
+      this.#ticket = event.ticket;
       this.#update();
-      const answer = await follow(`chats/${this.#chat}/questions`, { question, options }, listener, signal);
+    };
+    try {
+      const asked = { video: video.name, question, options, strategy: $("strategy").value, earlier: this.#earlier.slice(-REMEMBERED) };
+      const answer = await follow("ask", asked, listener, signal);
       const steps = activity.steps.childElementCount;
       if (steps) turn.append(el("details", {}, el("summary", {}, count(steps, "step")), activity.steps));
       turn.append(...activity.cautions);
       this.#present(turn, answer);
     } catch (error) {
-      if (error.status === 404) this.#chat = null;
       const again = () => this.#running || (turn.remove(), this.#ask(question, options));
       this.#keepingUp(() => turn.append(signal.aborted ? el("p.stopped", {}, "Stopped. What was indexed is kept.") : problem(error, again)));
     } finally {
       activity.status.remove();
       timeline.focus(null);
-      this.#running = null;
+      this.#running = this.#ticket = null;
       this.#update();
     }
   }
@@ -107,6 +112,7 @@ export class Conversation {
 
   #present(turn, answer) {
     const { player } = this.#view;
+    this.#earlier.push(answer.run);
     turn.append(answerCard(this.#view, answer));
     markAnswer(this.#view, answer);
     if (answer.evidence.length && !player.playing && !$("ask").hidden) player.show(answer.evidence[0].position);
@@ -130,9 +136,9 @@ export class Conversation {
     const running = Boolean(this.#running);
     $("stop").hidden = $("hurry").hidden = !running;
     $("send").hidden = $("show-options").hidden = running;
-    $("hurry").disabled = !this.#chat;
-    $("restart").hidden = running || !this.#chat;
-    $("strategy").disabled = running || Boolean(this.#chat);
-    $("question").placeholder = this.#chat ? "Ask a follow-up" : "What do you want to know?";
+    $("hurry").disabled = !this.#ticket;
+    $("restart").hidden = running || !$("thread").querySelector(".turn");
+    $("strategy").disabled = running;
+    $("question").placeholder = this.#earlier.length ? "Ask a follow-up" : "What do you want to know?";
   }
 }

@@ -1,6 +1,6 @@
 // The dialog that exports a clip.
 
-import { address, request } from "./api.js";
+import { address, prepare } from "./api.js";
 import { $, clock, el, problem, waiting } from "./dom.js";
 
 const AROUND = 5; // seconds on each side, unless the moment says how long it lasts
@@ -24,8 +24,7 @@ export function openClip({ video, player }, position, span) {
     $("clip-save").disabled = true;
     try {
       const href = address("clip", { video: video.name, start: form.start.value, end: form.end.value });
-      // One byte shows that it is ready. The download then comes from the server's cache.
-      await request(href, { headers: { Range: "bytes=0-0" }, signal: closed.signal });
+      await prepare(href, closed.signal);
       el("a", { href, download: "" }).click();
       dialog.close();
     } catch (error) {

@@ -8,8 +8,9 @@ const SHOWN = 120;
 export function showLibrary({ videos, urls, notices }) {
   function draw() {
     const found = videos.filter((name) => name.toLowerCase().includes($("filter").value.trim().toLowerCase()));
+    const folders = found.filter((name) => name.endsWith("/")).length;
     const rest = found.length > SHOWN ? `. These are the first ${SHOWN}, and the filter finds the rest.` : "";
-    $("library-count").textContent = count(found.length, "video") + rest;
+    $("library-count").textContent = count(found.length - folders, "video") + (folders ? ` and ${count(folders, "folder")}` : "") + rest;
     const nothing = videos.length
       ? empty("search", "No name matches", "Try fewer letters.")
       : empty("film", "No videos here", "Add some to the folder and reload, or start “longlook serve” with another folder.");

@@ -1,7 +1,7 @@
 // A cited or found moment: its picture, its time, and the words that go with it.
 
 import { openClip } from "./clip.js";
-import { clock, el, icon } from "./dom.js";
+import { $, clock, el, icon } from "./dom.js";
 
 const SOURCES = { picture: "Picture", speech: "Speech", screen: "On screen" };
 
@@ -10,12 +10,16 @@ export function momentCard(view, moment, rank, { image, tags, span }) {
   const when = clock(moment.position, 1);
   const inFile = video.files.length > 1 && `${player.fileAt(moment.position).name} at ${clock(moment.time, 1)}`;
   const place = [inFile, moment.clock?.slice(0, 19).replace("T", " ")].filter(Boolean).join(" · ");
+  function go() {
+    player.show(moment.position);
+    $("screen").scrollIntoView({ block: "nearest" }); // in a narrow window it may be out of sight
+  }
   return el(
     "li.moment",
     {},
     el(
       "button.go",
-      { onclick: () => player.show(moment.position), title: `Go to ${when}` },
+      { onclick: go, title: `Go to ${when}` },
       el("span.shot", {}, el("img", { src: image, alt: "", loading: "lazy" }), el("span.rank", {}, `${rank + 1}`)),
       el(
         "span.about",

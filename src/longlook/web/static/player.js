@@ -1,7 +1,7 @@
 // Plays a file, or a folder's files as one timeline. What the browser cannot play is shown as frames
 // from the server, and played as short converted clips.
 
-import { address, request } from "./api.js";
+import { address, prepare, request } from "./api.js";
 import { $, clock, icon } from "./dom.js";
 
 const CONVERTED = 12; // seconds in each clip
@@ -23,13 +23,14 @@ export class Player extends EventTarget {
     media.onerror = () => this.#fallBack();
     media.onloadedmetadata = () => {
       if (!media.videoWidth) this.#fallBack(); // the browser knows only its sound
-      else if (!this.#converting) this.seek(this.position);
+      else if (this.#converting) this.#prepareNextClip();
+      else this.seek(this.position);
     };
-    media.ontimeupdate = () => this.playing && media.readyState && this.#moved(this.#zero + media.currentTime);
+    media.ontimeupdate = () => this.#followMedia();
     media.onplaying = () => this.#showStill(false);
     media.onended = () => this.playing && this.#playOn();
     $("still").onerror = () => this.#note("No frame can be read here.");
-    $("screen").style.setProperty("--shape", video.files[0].width / video.files[0].height);
+    $("workspace").style.setProperty("--shape", video.files[0].width / video.files[0].height);
     $("screen").onclick = $("play").onclick = () => this.toggle();
     $("earlier").onclick = () => this.step(-1);
     $("later").onclick = () => this.step(1);
@@ -57,10 +58,11 @@ export class Player extends EventTarget {
     if (this.#converting) return this.#convert();
     if (file !== before) {
       this.#showStill(false);
-      this.#load(file.offset, "media", { file: this.#video.files.indexOf(file) });
+      this.#load(file.offset, address("media", { video: this.#video.name, file: this.#video.files.indexOf(file) }));
     } else if (this.#media.readyState) {
       this.#media.currentTime = position - file.offset + NUDGE;
-      if (this.playing) this.#start();
+      if (this.playing && this.#media.ended) this.#playOn(); // starting it now would rewind it
+      else if (this.playing) this.#start();
     }
   }
 
@@ -75,7 +77,7 @@ export class Player extends EventTarget {
   }
 
   toggle() {
-    if (this.playing && this.#media.readyState) this.#moved(this.#zero + this.#media.currentTime);
+    this.#followMedia();
     this.#setPlaying(!this.playing);
     if (this.playing) this.seek(this.#atEnd(this.position) ? 0 : this.position);
     else if (this.#converting) this.#convert();
@@ -85,18 +87,31 @@ export class Player extends EventTarget {
     return this.#unplayable.has(this.#file);
   }
 
+  get #fileEnd() {
+    return this.#file.offset + this.#file.duration;
+  }
+
   #atEnd(position) {
     return position >= this.#video.duration - 0.05;
   }
 
   #convert() {
-    const [start, file] = [this.position, this.#file];
+    const start = this.position;
     $("still").src = address("frame", { video: this.#video.name, time: start.toFixed(6), size: 1920 });
     this.#showStill(true, this.playing ? "Converting a short clip…" : "This browser cannot play the format. Play converts it in short clips.");
     if (!this.playing) return;
-    const end = Math.min(start + CONVERTED, file.offset + file.duration);
-    this.#load(start, "clip", { start: start.toFixed(6), end: end.toFixed(6) });
+    this.#load(start, this.#clipFrom(start));
     this.#start();
+  }
+
+  #clipFrom(start) {
+    const end = Math.min(start + CONVERTED, this.#fileEnd);
+    return address("clip", { video: this.#video.name, start: start.toFixed(6), end: end.toFixed(6) });
+  }
+
+  #prepareNextClip() {
+    const next = this.#zero + CONVERTED;
+    if (next < this.#fileEnd) prepare(this.#clipFrom(next)).catch(() => {}); // playing it will report why
   }
 
   #fallBack() {
@@ -109,8 +124,7 @@ export class Player extends EventTarget {
   }
 
   #playOn() {
-    const fileEnd = this.#file.offset + this.#file.duration;
-    const next = this.#converting ? Math.min(this.#zero + CONVERTED, fileEnd) : fileEnd;
+    const next = Math.min(this.#converting ? this.#zero + CONVERTED : Infinity, this.#fileEnd);
     if (this.#atEnd(next)) this.#setPlaying(false);
     this.seek(next);
   }
@@ -127,9 +141,9 @@ export class Player extends EventTarget {
     }
   }
 
-  #load(zero, path, query) {
+  #load(zero, source) {
     this.#zero = zero;
-    this.#media.src = address(path, { video: this.#video.name, ...query });
+    this.#media.src = source;
   }
 
   #start() {
@@ -150,6 +164,10 @@ export class Player extends EventTarget {
 
   #note(text) {
     Object.assign($("screen-note"), { textContent: text, hidden: !text });
+  }
+
+  #followMedia() {
+    if (this.playing && this.#media.readyState > 1) this.#moved(this.#zero + this.#media.currentTime);
   }
 
   #moved(position) {
