@@ -1,37 +1,43 @@
 """How exactly a thing's coming or going is timed in a long recording from a still camera.
 
     python benchmarks/camera.py make FOLDER [--hours 10] [--files 10] [--seed 0]
-    python benchmarks/camera.py measure FOLDER [--no-model]
+    python benchmarks/camera.py measure FOLDER
+    python benchmarks/camera.py sweep [--hours 10] [--seed 0] [--count 20]
 
-The recording is a drawn shop front with a burned-in clock, noise, drifting light, a creeping shadow, a swaying
-bush and passers-by, some of whom stop in front of a thing. Each thing fills 1% of the picture. A parcel
-vanishes, one thing arrives, one arrives and leaves, and one stays. FOLDER/questions.jsonl suits `longlook eval`.
+The recording is a drawn shop front with a burned-in clock, noise, drifting light, a creeping shadow, a
+swaying bush and passers-by, some of whom stop in front of a thing. Each thing fills about 1% of the picture.
+A parcel vanishes, one thing arrives, one arrives and leaves, and one stays. `make` writes FOLDER/recording
+and a questions.jsonl for `longlook eval`. `sweep` tries many seeds with no model, and draws only the frames
+that are asked for, through JPEG in place of H.264.
 """
 
 import argparse
 import asyncio
 import bisect
+import io
 import json
 import math
 import random
 import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
 
 from longlook.drawing import write_video
-from longlook.index.watch import find_change, lasting_changes, narrow
+from longlook.index.watch import find_change, lasting_changes, narrow, narrow_change
 from longlook.index.watch.masks import overlap, padded
 from longlook.times import format_time
-from longlook.video import Video
+from longlook.video import Frame, Video
+from longlook.video.cells import split
 
 SIZE = WIDTH, HEIGHT = 480, 270
 FPS = 2
 SIDE = 40  # of the square that a thing is drawn in, and fills about four fifths of
+DAY = 36_000  # seconds in which the shadow crosses the picture
 PACE = 50  # pixels a second
 NEVER_THERE = ("bicycle", "dog", "umbrella", "car")
 
@@ -136,7 +142,8 @@ class Camera:
             if pick.random() < 0.5:  # someone brings or takes it, and hides it meanwhile
                 walkers.append(self._walker(when - 1, thing, pick.uniform(2, 6)))
         self._walkers = sorted(walkers, key=lambda walker: walker.stops)
-        self._lit = lru_cache(1)(self._light)
+        self._dawn = pick.uniform(0, max(0, 1 - seconds / DAY))
+        self._lit, self._clock = lru_cache(1)(self._light), lru_cache(1)(self._print_clock)
 
     def events(self):
         for thing in self.things:
@@ -176,8 +183,7 @@ class Camera:
         image.paste(self._clock(int(now)), (6, 5))
         return image
 
-    @lru_cache(1)  # noqa: B019
-    def _clock(self, second):
+    def _print_clock(self, second):
         strip = Image.new("RGB", (150, 20))
         ImageDraw.Draw(strip).text((3, 1), str(self._opens + timedelta(seconds=second)), "white", self._font)
         return strip
@@ -207,7 +213,7 @@ class Camera:
         return Image.fromarray((scene + noise.normal(0, 5, (HEIGHT, WIDTH, 1))).clip(0, 255).astype(np.uint8))
 
     def _light(self, now, present):
-        scene, day = self._scene.copy(), now / self.seconds
+        scene, day = self._scene.copy(), (now / DAY + self._dawn) % 1
         for thing, is_there in zip(self.things, present, strict=True):
             if is_there:
                 scene.paste(thing.sprite, (thing.x, thing.y), thing.sprite)
@@ -220,6 +226,27 @@ class Camera:
         warmth = 0.1 * math.cos(4 * day + self._phase)
         gains = [level * (1 + warmth), level, level * (1 - warmth)]
         return scene.point([min(255, round(value * gain)) for gain in gains for value in range(256)])
+
+
+class Unencoded:
+    """Stands in for a `Video` of a camera."""
+
+    def __init__(self, camera):
+        self.duration, self._camera = camera.seconds, camera
+
+    def frame_at(self, when, size=None):
+        when, file = min(int(when * FPS) / FPS, self.duration - 1 / FPS), io.BytesIO()
+        self._camera.draw(when).save(file, "JPEG", quality=60)
+        image = Image.open(file).convert("RGB")
+        image.thumbnail((size or WIDTH,) * 2)
+        return Frame(when, image, Path(), when)
+
+    def frames_at(self, times, size=None):
+        return [self.frame_at(when, size) for when in times]
+
+    def sample(self, count, start, end, size=None):
+        times = (round(cell.middle * FPS) / FPS for cell in split(start, end, count))
+        return self.frames_at(dict.fromkeys(times), size)
 
 
 def _sprite(shape):
@@ -253,6 +280,7 @@ def make(args):
     for number in range(args.files):
         path = args.folder / "recording" / f"camera-{number + 1}.mp4"
         write_video(path, lambda now, start=number * length: camera.draw(start + now), length, FPS)
+    (args.folder / "camera.json").write_text(json.dumps({"seed": args.seed, "stays": camera.things[-1].name}))
     (args.folder / "questions.jsonl").write_text("".join(json.dumps(row) + "\n" for row in questions(camera)))
 
 
@@ -266,49 +294,72 @@ def error(transition, row):
     )
 
 
+def is_about(change, row):
+    last, first = row["span"]
+    is_then = change.before[1] <= last + 1 and first - 1 <= change.after[0]
+    return is_then and overlap(change.box, row["box"]) > 0.5
+
+
+def with_loose_box(row, rows, video):
+    """`narrow`, with four times the thing's area, over the widest stretch in which it changes only once."""
+    others = [other["span"][0] for other in rows if other["box"] == row["box"] and other is not row]
+    start = max([0, *(other + 60 for other in others if other < row["span"][0])])
+    end = min([video.duration, *(other - 60 for other in others if other > row["span"][0])])
+    return narrow(video, padded(row["box"], 0.5), start, end)
+
+
+def asked(words, video):
+    found = asyncio.run(find_change(video, (0, video.duration), words))
+    return found[0].transition if found else None
+
+
 def measure(args):
     rows = [json.loads(line) for line in (args.folder / "questions.jsonl").read_text().splitlines()]
 
     def cold(work):
         started = time.process_time()
         with Video(args.folder / "recording") as video:
-            return work(video, (0, video.duration)), f"{time.process_time() - started:.1f} s of CPU"
+            return work(video), f"{time.process_time() - started:.1f} s of CPU"
 
-    changes, took = cold(lasting_changes)
+    changes, took = cold(lambda video: lasting_changes(video, (0, video.duration)))
     true = [change for change in changes if any(is_about(change, row) for row in rows)]
     print(f"lasting_changes: {len(true)} of {len(rows)}, and {len(changes) - len(true)} others, in {took}")
     for row in rows:
-        # The widest stretch that holds no other change of this thing.
-        others = [other["span"] for other in rows if other["box"] == row["box"] and other is not row]
-        start = max([0, *(first + 60 for _, first in others if first < row["span"][0])])
-        ends = [last - 60 for last, _ in others if last > row["span"][1]]
-        box = padded(row["box"], 0.5)
-        found, took = cold(lambda video, span: narrow(video, box, start, min([span[1], *ends])))  # noqa: B023
-        print(f"{row['id']}: narrow with a loose box is off by {error(found, row):.1f} s, in {took}")
-    if args.no_model:
-        return
-    for row in rows:
-        found, took = cold(lambda video, span: asyncio.run(find_change(video, span, row["question"])))  # noqa: B023
-        off = error(found[0].transition if found else None, row)
-        print(f"{row['id']}: find_change is off by {off:.1f} s, in {took}")
-    for name in NEVER_THERE:
-        found, _ = cold(lambda video, span: asyncio.run(find_change(video, span, question(name, "vanished"))))  # noqa: B023
-        print(f"{name}, which is never there: {len(found)} found")
+        ways = {"narrow": partial(with_loose_box, row, rows), "find_change": partial(asked, row["question"])}
+        for name, way in ways.items():
+            found, took = cold(way)
+            print(f"{row['id']}: {name} is off by {error(found, row):.1f} s, in {took}")
+    camera = json.loads((args.folder / "camera.json").read_text())
+    for name in (camera["stays"], *NEVER_THERE):
+        found, _ = cold(partial(asked, question(name, "vanished")))
+        print(f"{name}, which never vanishes: {'wrongly found' if found else 'not found'}")
 
 
-def is_about(change, row):
-    last, first = row["span"]
-    is_then = change.before[1] <= last and first <= change.after[0]
-    return is_then and change.kind == row["category"] and overlap(change.box, row["box"]) > 0.5
+def sweep(args):
+    listed, loose, others, still = [], [], 0, 0
+    for seed in range(args.seed, args.seed + args.count):
+        camera = Camera(seed, args.hours * 3600)
+        video, rows = Unencoded(camera), list(questions(camera))
+        changes = lasting_changes(video, (0, video.duration))
+        others += sum(not any(is_about(change, row) for row in rows) for change in changes)
+        for row in rows:
+            change = next((change for change in changes if is_about(change, row)), None)
+            listed.append(error(change and narrow_change(video, change), row))
+        loose.append(error(with_loose_box(rows[0], rows, video), rows[0]))
+        still += narrow(video, padded(camera.things[-1].box, 0.5), 0, video.duration) is None
+    for name, errors in (("lasting_changes, narrowed", listed), ("narrow on the parcel", loose)):
+        misses = sorted(off for off in errors if off > 1)
+        print(f"{name}: {len(errors) - len(misses)} of {len(errors)} within 1 s, the rest off by {misses}")
+    print(f"{others} other changes listed. narrow on the thing that stays: None in {still} of {args.count}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("step", choices=["make", "measure"])
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("step", choices=["make", "measure", "sweep"])
+    parser.add_argument("folder", type=Path, nargs="?", default=Path("camera"))
     parser.add_argument("--hours", type=float, default=10)
     parser.add_argument("--files", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--no-model", action="store_true", help="leave out find_change, which needs SigLIP")
+    parser.add_argument("--count", type=int, default=20)
     args = parser.parse_args()
-    {"make": make, "measure": measure}[args.step](args)
+    {"make": make, "measure": measure, "sweep": sweep}[args.step](args)

@@ -23,6 +23,7 @@ class Contrast:
         self._window = window(padded(bounds(mask), 0.3, 4 / min(mask.shape)), mask.shape)
         self._before, self._after = before[:, *self._window], after[:, *self._window]
         self._mask = mask[self._window]
+        self.area = int(mask.sum())
         self._around = ~grown(self._mask)
         self._gap = gap(self._before, self._after)[self._mask]
         self._tolerance = 0.4 + 0.2 * self._gap

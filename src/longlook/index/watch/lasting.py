@@ -20,7 +20,8 @@ from longlook.video import Video
 _SIZE = 256
 _SAMPLES_PER_DOUBLING = 8  # 47 for a minute, 121 for ten hours
 _WINDOW, _AGREEING = 5, 4
-_SMALLEST, _LARGEST = 0.001, 0.4  # of the picture; more is a cut, a knock to the camera or a light switch
+_SMALLEST, _LARGEST = 0.001, 0.5  # of the picture
+_SAME_VIEW = 0.4  # how alike the edges are
 _TOGETHER = 3  # samples; a passer-by can delay part of a thing's settling
 _SHADOW_STEP = 6  # pixels from one sample to the next
 _LINE = 0.1  # of the height; a burned-in clock is lower
@@ -61,7 +62,7 @@ def changes_in(video: Video, span: Span, box: Box) -> list[Change]:
 def _is_still(video: Video, span: Span) -> bool:
     """Most frames have their edges where the one before had them."""
     edges = [slopes(pixels(frame.image, (64, 48))) for frame in video.sample(9, *span, size=_SIZE)]
-    return len(edges) > 1 and bool(np.median([likeness(*pair) for pair in pairwise(edges)]) > 0.4)
+    return len(edges) > 1 and bool(np.median([likeness(*pair) for pair in pairwise(edges)]) > _SAME_VIEW)
 
 
 def _among(change: Change, changes: Sequence[Change]) -> Change:
@@ -95,7 +96,7 @@ class _Survey:
         """Those that could be a thing, the plainest first."""
         pieces = []
         for number, jumped in enumerate(_jumped(self._settled), 1):
-            if 0 < jumped.mean() < _LARGEST:
+            if jumped.any() and not self._is_new_view(number, jumped):
                 found = (region for region in regions(jumped) if region.mean() > _SMALLEST / 4)
                 pieces += [_Jump(region, number, number) for region in found]
         jumps = [jump for jump in _joined(pieces) if jump.mask.mean() > _SMALLEST]
@@ -128,6 +129,13 @@ class _Survey:
     def _contrast(self, jump: _Jump) -> Contrast:
         before, after = self._settled[jump.first - 1], self._settled[jump.last]
         return Contrast(np.where(np.isnan(before), after, before), after, jump.mask)
+
+    def _is_new_view(self, number: int, jumped: Mask) -> bool:
+        """After a cut, a knock to the camera or a switch of the lights, no part can be compared."""
+        if not 0.02 < jumped.mean() < _LARGEST:
+            return bool(jumped.mean() >= _LARGEST)
+        edges = (np.nan_to_num(slopes(picture)) for picture in self._settled[number - 1 : number + 1])
+        return likeness(*edges) < _SAME_VIEW
 
     def _is_clock(self, jump: _Jump) -> bool:
         """The hour and the date do change and stay. They share a line with digits that never rest."""
@@ -166,7 +174,8 @@ def _jumped(settled: Sequence[Pixels]) -> Iterator[Mask]:
     paths = [grown(shade, _SHADOW_STEP) for shade in shaded]
     for number, (mask, shade) in enumerate(zip(jumped, shaded, strict=True)):
         neighbours = paths[max(0, number - 1) : number] + paths[number + 1 : number + 2]
-        yield solid(mask & ~np.all([shade, *neighbours], axis=0))
+        creeping = np.all([shade, *neighbours], axis=0) & ~solid(mask, _SHADOW_STEP // 2)
+        yield solid(mask & ~creeping)
 
 
 def _joined(pieces: Sequence[_Jump]) -> list[_Jump]:

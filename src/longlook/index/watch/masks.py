@@ -26,9 +26,9 @@ def worn(mask: Mask, pixels: int = 1) -> Mask:
     return ~grown(~mask, pixels)
 
 
-def solid(mask: Mask) -> Mask:
+def solid(mask: Mask, thickness: int = 1) -> Mask:
     """Without specks and lone lines. Lines that lie close together, as in print, stay."""
-    return mask & grown(worn(grown(mask), 2))
+    return mask & grown(worn(grown(mask), thickness + 1), thickness)
 
 
 def regions(mask: Mask) -> Iterator[Mask]:

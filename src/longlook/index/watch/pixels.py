@@ -15,8 +15,9 @@ Levels = NDArray[np.float32]
 _NOISE = 6  # levels
 _VISIBLE = 0.08  # of the brightness
 _MAX_GAIN = 4
-_MAX_TINT = 1.25
-_GREY = 0.25  # shade is a little bluer than sunlight
+_MAX_TINT = 1.5
+_STEEP = 0.08
+_GREY = 0.15  # shade is a little bluer than sunlight
 
 
 def pixels(image: Image.Image, size: tuple[int, int]) -> Pixels:
@@ -32,9 +33,8 @@ def gap(one: Pixels, other: Pixels) -> Levels:
 
 def same_colour(one: Pixels, other: Pixels) -> Mask:
     """Where one is only a lighter or darker version of the other."""
-    ratios = np.log((one + 4) / (other + 4))
-    is_same: Mask = np.ptp(ratios, axis=0) < _GREY * (np.abs(ratios).max(axis=0) + 0.15)
-    return is_same
+    dimmed = one * (other.sum(axis=0) + 1) / (one.sum(axis=0) + 1)
+    return gap(dimmed, other) < 0.5 + _GREY * gap(one, other)
 
 
 def gain(picture: Pixels, like: Pixels) -> Pixels:
@@ -68,5 +68,6 @@ def slopes(picture: Pixels) -> Levels:
 
 
 def likeness(one: Levels, other: Levels) -> float:
-    """The cosine between two sets of slopes."""
+    """The cosine between two sets of slopes. They are capped, or black bars would outweigh the picture."""
+    one, other = one.clip(-_STEEP, _STEEP), other.clip(-_STEEP, _STEEP)
     return float((one * other).sum() / (np.sqrt((one**2).sum() * (other**2).sum()) + 1e-9))

@@ -1,6 +1,7 @@
 """Which of the lasting changes a description or a question is about."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,7 +16,13 @@ from longlook.spans import Span
 from longlook.video import Video
 
 _CANDIDATES = 12
-_FITS = 0.02
+_FITS = 0.1  # similarity; a crop and the name of some other thing seldom reach it
+_VERBS: dict[Kind, str] = {
+    "appeared": r"\b(appear|arriv|deliver|(show|turn)\w* up|dropped off|erschien|aufgetaucht|apparu|apare[cç]"
+    r"|появ)|出现|出現|現れ",
+    "vanished": r"\b(disappear|vanish|gone\b|missing|remov|st(ole|eal)|t(ook|aken)\b|picked up|verschw|disparu"
+    r"|desapare|исчез|пропал)|消失|不见|消え",
+}
 
 
 @dataclass(frozen=True)
@@ -23,18 +30,19 @@ class FoundChange:
     change: Change
     transition: Transition
     score: float | None
-    """How much better the words fit the place with the thing than without. None if nothing was compared."""
+    """How similar the words are to a crop of the thing. None if they were not compared."""
 
 
 async def find_change(
     video: Video, span: Span, description: str, kind: Kind | None = None, *, top: int = 3
 ) -> list[FoundChange]:
     """The changes that fit, the best first, each narrowed to two frames. Empty if none does."""
+    kind = kind or kind_asked(description)
     changes = await asyncio.to_thread(lasting_changes, video, span, top=_CANDIDATES)
-    changes = [change for change in changes if kind in (None, "changed") or change.kind in (kind, "changed")]
-    ranked: list[tuple[Change, float | None]] = [(change, None) for change in changes]
-    if len(changes) > 1 and embedded.is_installed():
-        scored = zip(changes, await _scores(video, changes, description), strict=True)
+    wanted = [change for change in changes if kind == "changed" or change.kind in (kind, "changed")]
+    ranked: list[tuple[Change, float | None]] = [(change, None) for change in wanted]
+    if wanted and len(changes) > 1 and embedded.is_installed():
+        scored = zip(wanted, await _scores(video, wanted, description, kind), strict=True)
         ranked = [pair for pair in sorted(scored, key=lambda pair: -pair[1]) if pair[1] >= _FITS]
     found = []
     for change, score in ranked[:top]:
@@ -43,16 +51,22 @@ async def find_change(
     return found
 
 
-async def _scores(video: Video, changes: Sequence[Change], description: str) -> list[float]:
+def kind_asked(text: str) -> Kind:
+    """By its verbs. With those of neither kind, or of both, it is `changed`."""
+    kinds = [kind for kind, verbs in _VERBS.items() if re.search(verbs, text, re.IGNORECASE)]
+    return kinds[0] if len(kinds) == 1 else "changed"
+
+
+async def _scores(video: Video, changes: Sequence[Change], description: str, kind: Kind) -> list[float]:
     model = await asyncio.to_thread(embedded.open_search_model)
     (words,) = await model.embed_texts([description])
     scores = []
     for change in changes:
-        frames = await asyncio.to_thread(video.frames_at, [change.before[1], change.after[0]])
-        crops = [_around(frame.image, change.box) for frame in frames]
-        before, after = (await model.embed_pictures(crops) @ words).tolist()
-        gains = {"appeared": after - before, "vanished": before - after, "changed": abs(after - before)}
-        scores.append(gains[change.kind])
+        old, new = change.before[1], change.after[0]
+        with_thing = {"vanished": [old], "appeared": [new], "changed": [old, new]}
+        times = with_thing[kind if change.kind == "changed" else change.kind]
+        crops = [_around(f.image, change.box) for f in await asyncio.to_thread(video.frames_at, times)]
+        scores.append(float((await model.embed_pictures(crops, exact=True) @ words).max()))
     return scores
 
 
