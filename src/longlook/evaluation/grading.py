@@ -31,12 +31,12 @@ async def grade(item: Item, answer: Answer, judge: Model | None) -> dict[str, An
         return {"correct": item.is_answered_by(answer.choice), "graded_by": "letter"}
     if answer.status == "invalid_reply" or (answer.exhausted and answer.text.startswith("No answer:")):
         return {"correct": False}
-    said, wanted = _words(answer.text) or answer.text, _words(item.answer) or item.answer
+    said, wanted = words(answer.text) or answer.text, words(item.answer) or item.answer
     if said == wanted:
         return {"correct": True, "graded_by": "words", "score": 5}
     if judge is None:
         return {"correct": f" {wanted} " in f" {said} ", "graded_by": "words"}
-    return await _judged(item, answer.text, judge)
+    return await judged(item, answer.text, judge)
 
 
 def overlap(found: Span, true: Span) -> float:
@@ -45,7 +45,7 @@ def overlap(found: Span, true: Span) -> float:
     return spans.length(spans.clip([found], *true)) / union if union else 0.0
 
 
-async def _judged(item: Item, text: str, judge: Model) -> dict[str, Any]:
+async def judged(item: Item, text: str, judge: Model) -> dict[str, Any]:
     gate = Gate(Ledger(Budget(frames=0, tokens=1_000_000)), Trace())
     request = Request([user(_prompts("judge", item=item, text=text))], max_tokens=64)
     try:
@@ -66,5 +66,5 @@ def _read_verdict(reply: Reply) -> dict[str, Any]:
     }
 
 
-def _words(text: str) -> str:
+def words(text: str) -> str:
     return " ".join(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
