@@ -18,6 +18,7 @@ from longlook.cli import (
     runs,
     search,
     serve,
+    train,
     transcript,
 )
 from longlook.cli.display import showing_events
@@ -51,6 +52,7 @@ app.command("eval")(evaluate.evaluate)
 app.add_typer(evaluate.questions, name="questions")
 app.add_typer(runs.runs, name="runs")
 app.add_typer(cache.cache, name="cache")
+app.add_typer(train.train, name="train")
 
 
 def main() -> None:

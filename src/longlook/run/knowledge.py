@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from itertools import chain
 
 from longlook import events, spans
 from longlook.index import SOURCES, Index, Moment, Source
@@ -29,7 +30,9 @@ class Knowledge:
         )  # a model will check them
         self._consult(sources, self._span)
         found = [{"position": moment.position, "score": moment.score} for moment in moments]
-        events.emit("search", query=query, moments=found)
+        events.emit(
+            "search", query=query, moments=found, searched=spans.merge(chain(*self.consulted.values()))
+        )
         return moments
 
     async def words(self, source: Source, span: Span, seconds: float = float("inf")) -> list[Cue]:

@@ -29,10 +29,9 @@ def open_embedded(name: str | None) -> Model:
 
 
 def open_search_model() -> "Siglip":
-    """The model that puts pictures and descriptions in one space. It stays loaded."""
+    """The model that puts pictures and descriptions in one space. It loads on first use, and stays."""
     require("Picture search", "use `longlook ask`, which can do without")
-    with _loading:
-        return _load_search_model()
+    return _search_model()
 
 
 def require(feature: str, alternative: str) -> None:
@@ -65,11 +64,7 @@ def _load(name: str) -> Model:
 
 
 @cache
-def _load_search_model() -> "Siglip":
-    from longlook.models.embedded.hub import fetch
-
-    weights = fetch(SEARCH_MODEL)
-
+def _search_model() -> "Siglip":
     from longlook.models.embedded.siglip import Siglip
 
-    return Siglip(weights)
+    return Siglip(SEARCH_MODEL)

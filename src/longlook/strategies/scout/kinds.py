@@ -22,6 +22,9 @@ _GOING = r"""disappear | vanish | \bgone\b | missing | \btaken\b | \btook\b | re
     | desaparec | dispar | verschw | sumiu | исчез | пропа | 消失 | 不见 | 消え | 사라"""
 _COMING = r"""\bappear | arrive | (?:show|turn)\ up | delivered | placed | \bput\b
     | \baparec | appar | erschien | появ | 出现"""
+_HOW_OFTEN = r"""(?: ^\W*(?:how\ many\ times | how\ often | (?:list\ )?(?:every|each)\ time
+    | list\ (?:all|every)
+    | cuántas\ veces | quantas\ vezes | combien\ de\ fois | wie\ oft | сколько\ раз) | 几次 | 多少次 | 何回)"""
 _KINDS: dict[Kind, re.Pattern[str]] = {
     "whole": _words(
         rf"""\b(?: {_SUMMARY} | overall | throughout | genre | as\ a\ whole | most\ of\ the\ time
@@ -32,11 +35,7 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
         | worum\ geht | de\ qué\ (?:se\ )?trata | о\ ч[её]м
         ) | 总结 | 總結 | 概括 | 主要内容 | 主题 | 要約 | 요약"""
     ),
-    "count": _words(
-        r"""^\W*(?:how\ many\ times|how\ often|(?:list\ )?(?:every|each)\ time|list\ (?:all|every)
-        | cuántas\ veces | quantas\ vezes | combien\ de\ fois | wie\ oft | сколько\ раз)
-        | 几次 | 多少次 | 何回"""
-    ),
+    "count": _words(_HOW_OFTEN),
     "order": _words(
         r"""\b(?:which|what|correct|chronological)\ (?:order|sequence)\b
         | ^\W*(?:which|what|who)(?:\ of\ these)?\ (?:comes|came|appear|happen|is\ shown|is\ seen)\w*
@@ -65,10 +64,9 @@ SAME_PLACE = _words(
     | ese\ momento | nesse\ momento | ce\ moment | dem\ moment) | 那时 | 当时"""
 )
 PRONOUN = _words(r"\b(?:it|its|he|him|his|she|her|they|them|their|that|this)\b")
-_ASKING = _words(
-    r"""\b(?: how\ many\ times | how\ often | how\ many | how\ much | (?:list\ )?(?:every|each)\ time
-    | list\ (?:all|every) | what's | what | which | who | whom | where | when | why | how | colou?r
-    | (?:kind|sort)\ of | is | are | was | were | does | do | did | has | have | any | ever)\b"""
+_COUNTING = _words(
+    rf"""{_HOW_OFTEN} (?:\ (?:is|are|was|were|does|do|did|can)\b)? (?:\ (?:we|you)\ see\b)? (?:\ any\b)?
+    | \b(?:appear|pass(?:\ by)?|show\ up|shown|seen|visible|happen|occur)? \ ?(?:in\ th(?:e|is)\ {_VIDEO})?\W*$"""
 )
 
 
@@ -76,6 +74,6 @@ def kind_of(question: str) -> Kind:
     return next((kind for kind, words in _KINDS.items() if words.search(question)), "moment")
 
 
-def described(question: str) -> str:
-    """The picture search was trained on captions, so the words that only ask are left out."""
-    return " ".join(_ASKING.sub("", question.rstrip("?. ")).split()) or question
+def counted(question: str) -> str:
+    """What a count is of: "bus", from "How many times does any bus pass?"."""
+    return _COUNTING.sub("", question).strip() or question

@@ -8,7 +8,7 @@ from longlook.index import Source
 from longlook.run import Verdict
 from longlook.strategies.scout.check import Checked, Checker
 from longlook.strategies.scout.findings import concluded
-from longlook.strategies.scout.kinds import Kind, described
+from longlook.strategies.scout.kinds import Kind, counted
 from longlook.strategies.scout.occurrences import listed, occurrences
 from longlook.times import format_time
 
@@ -31,7 +31,7 @@ _NUMBERED = re.compile(r"\((\d)\)\s*([^(]+)")
 
 
 async def count(checker: Checker, sources: Sequence[Source]) -> Verdict | None:
-    found = await occurrences(checker, described(checker.run.question.text), sources)
+    found = await occurrences(checker, counted(checker.run.question.text), sources)
     verdict = listed(found)
     if not checker.run.question.options:
         return verdict
