@@ -49,7 +49,7 @@ def ask(video, name, server, monkeypatch):
 
 
 def test_each_passing_fault_is_survived(ask, server):
-    """A time-out takes the path of a dropped connection, and is left to the benchmark for the time it takes."""
+    """Time-outs are slow, so they are left to the benchmark."""
     lost, spoilt = ["rate_limit", "drop", "cut_off"], ["server_error", "empty", "refusal", "no_usage"]
     for server.script in (lost, spoilt):
         answer = ask()

@@ -82,6 +82,12 @@ def test_quotes_steps_and_what_was_heard_are_shown():
         assert text in page
 
 
+def test_each_occurrence_is_listed_with_how_long_it_lasts():
+    found = [{"start": 60 * n, "end": 60 * n + 9} for n in range(20)]
+    page = report.render(stored(answer={"evidence": [evidence()] * 20, "details": {"occurrences": found}}))
+    assert "<h2>Occurrences" in page and "19:00 to 19:09" in page and "more frames" not in page
+
+
 def test_many_pictures_are_shrunk_to_the_allowance_and_still_show_what_they_did(tmp_path):
     noise = np.random.default_rng(0).integers(90, 150, (360, 640, 3), np.uint8)
     noise[100:260, 200:400] = (220, 30, 30)

@@ -1,5 +1,6 @@
 """One folder for each piece of work, named by all that it depends on."""
 
+import errno
 import hashlib
 import uuid
 from collections.abc import Iterator
@@ -11,11 +12,16 @@ from longlook.errors import LonglookError
 from longlook.paths import cache_folder
 
 USED, ABOUT = ".used", ".about"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _BLOCKS, _BLOCK_BYTES = 32, 16384
 
 
 class Unwritable(LonglookError, OSError):
     """Work that can do without the cache catches it as an OSError."""
+
+    def __init__(self, message: str, reason: str | None = None) -> None:
+        super().__init__(message)
+        self.strerror = reason
 
 
 def fingerprint(path: Path, size: int | None = None) -> str:
@@ -44,12 +50,10 @@ def entry(kind: str, *key: object) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / USED).touch()
     except OSError as error:
-        raise Unwritable(
-            f"Cannot write to {cache_folder()}: {error.strerror}. Free space or set LONGLOOK_HOME."
-        ) from error
-    if not (
-        folder / ABOUT
-    ).exists():  # what lets one video's work be found; hashed, as a URL may hold a secret
+        message = f"Cannot write to {cache_folder()}: {error.strerror}. Free space or set LONGLOOK_HOME."
+        raise Unwritable(message, error.strerror) from error
+    # This lets one video's work be found. It is hashed, as a URL may hold a secret.
+    if not (folder / ABOUT).exists():
         parts = [item for part in key for item in (part if isinstance(part, list) else [part])]
         with suppress(OSError), replacing(folder / ABOUT) as partial:
             partial.write_bytes(" ".join(map(hashed, parts)).encode())
@@ -67,5 +71,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        message = f"Cannot write {path}: {error.strerror}. Free some space."
+        raise Unwritable(message, error.strerror) from error
     finally:
         partial.unlink(missing_ok=True)

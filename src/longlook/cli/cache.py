@@ -28,7 +28,6 @@ KINDS = {
     "scans": "seek points of files that list none",
     "subtitles": "subtitles from inside files",
     "demo": "the demo's video",
-    "pace": "how fast this machine transcribes",
     "sight": "which servers see pictures",
 }
 

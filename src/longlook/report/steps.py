@@ -99,6 +99,8 @@ def _remark(line: Line) -> tuple[str, list[Span]]:
             return line.text, []
         case lines.Provisional():
             return f"{line.choice}. {line.text}" if line.choice else line.text, []
+        case Line(kind="forget"):
+            return "An earlier picture or text was dropped or cut, to make room in the context.", []
     fields = line.model_extra or {}
     return str(fields.get("text") or fields.get("reason") or _spelled(fields)), []
 

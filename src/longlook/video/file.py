@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from longlook import cache, events
+from longlook import events
 from longlook.errors import InputError, LonglookError
 from longlook.times import format_time, parse_time
 from longlook.video.cells import Cell, split
@@ -16,11 +16,13 @@ from longlook.video.decoder import Damage, Shown
 from longlook.video.demuxer import Demuxer
 from longlook.video.frame import Frame
 from longlook.video.layout import read_index
+from longlook.video.limits import check_duration
 from longlook.video.picture import shrunk
 from longlook.video.pool import on_all_cores
 from longlook.video.reader import Reader, demuxers
 from longlook.video.scan import scan
 from longlook.video.sources import Permit, anywhere, permitted, subtitles_beside
+from longlook.video.version import Version
 
 Time = float | str
 Request = tuple["VideoFile", Cell]
@@ -42,6 +44,7 @@ class VideoFile:
         """Where the file starts on the joined timeline."""
         owner = object()  # the shared pools hold this and not the file, which can then be forgotten
         with demuxers.borrow(owner, lambda: Demuxer(path)) as demuxer:
+            self.version = Version(path)
             opening = list(itertools.islice(demuxer.packets(), 16 if demuxer.reorder_depth else 2))
             if not opening:
                 raise InputError(f"{path} has no frame that can be read. Copy or download it again.")
@@ -50,6 +53,7 @@ class VideoFile:
             if not layout.entries or (len(opening) == 1 and layout.duration < 1):
                 raise InputError(f"{path} is a still picture. Give a video file, a folder or a URL.")
             self.duration = round(layout.duration, 6)
+            check_duration(path, self.duration)
             self.fps = float(demuxer.picture.average_rate or 1 / demuxer.frame_seconds)
             self.has_sound = demuxer.sound is not None
             self.reader = Reader(owner, demuxer, opening[0], layout)
@@ -64,9 +68,9 @@ class VideoFile:
     def __repr__(self) -> str:
         return f"VideoFile({str(self.path)!r})"
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
-        return cache.fingerprint(self.path)
+        return self.version.fingerprint
 
     @cached_property
     def subtitle_files(self) -> list[Path]:
@@ -159,6 +163,8 @@ def _read(requests: Sequence[Request], size: int | None, keep: bool) -> list[Sho
 
     in_file_order = sorted(jobs, key=lambda job: (job[0].offset, job[1]))
     results = dict(itertools.chain.from_iterable(on_all_cores(work, in_file_order)))
+    for file in {file for file, _ in jobs}:
+        file.version.check()
     return [results[request] for request in requests]
 
 

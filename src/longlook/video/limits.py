@@ -11,7 +11,7 @@ MAX_MEGAPIXELS = 80
 def check_size(path: Path, width: int, height: int) -> None:
     if width * height > MAX_MEGAPIXELS * 1e6:
         raise InputError(
-            f"{path} has pictures of {width} x {height}, over {MAX_MEGAPIXELS} megapixels. Scale it down first."
+            f"{path} is {width} x {height}, over {MAX_MEGAPIXELS} megapixels. Scale it down first."
         )
 
 

@@ -2,10 +2,11 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from longlook.run.answer import Coverage, Status, Usage
 
@@ -47,6 +48,11 @@ class ToolCall(BaseModel):
 
 class Match(BaseModel):
     position: Seconds
+
+
+class Occurrence(BaseModel):
+    start: Seconds
+    end: Seconds
 
 
 class Line(BaseModel):
@@ -129,6 +135,15 @@ class Answered(Line):
     small_model: bool
     strategy: str
     details: dict[str, Any]
+
+    @property
+    def occurrences(self) -> list[Occurrence]:
+        """Of `find --all`: one for each piece of evidence."""
+        with suppress(ValidationError):  # another strategy may mean something else by the word
+            found = TypeAdapter(list[Occurrence]).validate_python(self.details.get("occurrences", []))
+            if len(found) == len(self.evidence):
+                return found
+        return []
 
 
 class Failure(Line):
