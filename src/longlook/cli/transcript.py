@@ -1,7 +1,5 @@
 """`longlook transcript`."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -56,8 +54,6 @@ def transcript(
     )
     text = printable(as_text(cues, chosen))
     if out is None:
-        if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-            sys.stdout.reconfigure(encoding="utf-8")  # Windows would redirect it in a local code page
         typer.echo(text, nl=False)
     elif cues:
         from longlook.video.output import writing

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,11 @@ import av
 import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
-from numpy.typing import NDArray
 from PIL import ImageOps
 
 from longlook import events
 from longlook.times import format_time
+from longlook.video.audio import Samples, stereo
 from longlook.video.cells import SLACK, Cell, split
 from longlook.video.demuxer import Demuxer
 from longlook.video.file import DamageError, VideoFile, readable
@@ -25,8 +25,6 @@ from longlook.video.frame import Frame
 _TICK = Fraction(1, 90000)
 _RATE = 48000
 _PIXELS_AT_ONCE = 60_000_000
-_SOUND_STRAY = 3.0  # seconds that sound may be stored before or after its picture
-_SOUND_SLIP = _RATE // 40  # smaller gaps and overlaps are rounding, and mending them would click
 _MATRIX_709 = 1
 
 
@@ -37,7 +35,7 @@ def write_clip(file: VideoFile, part: Cell, path: Path) -> None:
         sound = output.add_stream("aac", _RATE, layout="stereo") if demuxer.sound else None
         tracks = [_encoded_pictures(picture, file, part)]
         if sound:
-            tracks.append(_encoded_sound(sound, _continuous(_heard(demuxer, file, part), part)))
+            tracks.append(_encoded_sound(sound, stereo(demuxer, file, part, _RATE)))
         for packet in heapq.merge(*tracks, key=lambda packet: (packet.dts or 0) * packet.time_base):
             output.mux(packet)
 
@@ -95,55 +93,7 @@ def _every_frame(file: VideoFile, part: Cell) -> Iterator[Frame]:
         yield from readable([(file, Cell(time, time)) for time in times], None, keep=False)
 
 
-def _heard(demuxer: Demuxer, file: VideoFile, part: Cell) -> Iterator[tuple[float, NDArray[np.float32]]]:
-    """Stereo samples from a little before a part to a little after it, with the time of each batch."""
-    resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # broadcasts change layout midway
-    entry = file.reader.entry_before(part.start - _SOUND_STRAY)
-    time = math.nan
-    for packet in file.reader.layout.packets(demuxer, entry, sound=True):
-        if not packet.sound and packet.time > part.end + _SOUND_STRAY and not time < part.end - _SOUND_STRAY:
-            return
-        if not packet.sound or packet.data is None:
-            continue
-        time = time if math.isnan(packet.time) else packet.time
-        with suppress(av.FFmpegError):  # damaged sound becomes silence
-            for frame in packet.data.decode():
-                kind = (frame.format.name, frame.layout.name, frame.sample_rate)
-                if kind not in resamplers:
-                    resamplers[kind] = av.AudioResampler("fltp", "stereo", _RATE)
-                frame.pts = None
-                for batch in resamplers[kind].resample(frame):
-                    yield time, np.asarray(batch.to_ndarray(), np.float32)
-                    time += batch.samples / _RATE
-        if part.end < time < part.end + _SOUND_STRAY:
-            return
-
-
-def _continuous(
-    heard: Iterator[tuple[float, NDArray[np.float32]]], part: Cell
-) -> Iterator[NDArray[np.float32]]:
-    """Exactly the part's samples: silence fills gaps and overlaps are cut, so sound stays with picture."""
-    written, total = 0, round((part.end - part.start) * _RATE)
-    for time, samples in heard:
-        if not time < part.end:
-            continue
-        gap = round((time - part.start) * _RATE) - written
-        if abs(gap) > _SOUND_SLIP or not written:
-            yield from _silence(gap)
-            samples, written = samples[:, max(0, -gap) :], written + max(0, gap)
-        samples = samples[:, : total - written]
-        written += samples.shape[1]
-        yield samples
-    yield from _silence(total - written)
-
-
-def _silence(count: int) -> Iterator[NDArray[np.float32]]:
-    return (np.zeros((2, min(_RATE, count - done)), np.float32) for done in range(0, count, _RATE))
-
-
-def _encoded_sound(
-    stream: av.AudioStream, batches: Iterator[NDArray[np.float32]]
-) -> Iterator["av.Packet[Any]"]:
+def _encoded_sound(stream: av.AudioStream, batches: Iterator[Samples]) -> Iterator["av.Packet[Any]"]:
     written = 0
     for samples in batches:
         if samples.size:

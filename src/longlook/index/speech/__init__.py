@@ -8,17 +8,21 @@ from pathlib import Path
 
 from longlook import cache, events, spans
 from longlook.index.speech.listening import share_spoken
-from longlook.index.speech.pace import LISTENING
-from longlook.index.speech.part import Part, Transcriber
+from longlook.index.speech.part import Part
 from longlook.index.speech.store import Store
+from longlook.index.speech.transcriber import Transcriber
 from longlook.index.subtitles import Cue
 from longlook.index.subtitles.languages import language_code
 from longlook.models.embedded.whisper.windows import SECONDS
 from longlook.settings import Settings, load_settings
 from longlook.spans import Span
+from longlook.times import format_time
 from longlook.video import Video, VideoFile
 
 _TASK = "Transcribing speech"
+_LISTENING = 0.003  # seconds to decode a second of sound and find the speech in it
+_FILLED = 0.85  # of a window, on average
+_UNCLEAR = 20.0  # seconds: less is mostly coughs and noises
 
 
 class Speech:
@@ -59,6 +63,7 @@ class Speech:
                     left[part] = spans.length(part.missing())
         finally:
             events.progress(_TASK, total, total)
+            self._report_unclear()
         await asyncio.to_thread(cache.trim)
         return True
 
@@ -82,7 +87,15 @@ class Speech:
         """Roughly how long the rest will take on this machine."""
         missing = [(part.file, span) for part in self._parts for span in part.missing()]
         length = spans.length(span for _, span in missing)
-        return length * (LISTENING + share_spoken(missing) / (0.85 * SECONDS) * self._transcriber.pace.window)
+        return length * (_LISTENING + share_spoken(missing) / (_FILLED * SECONDS) * self._transcriber.pace)
+
+    def _report_unclear(self) -> None:
+        if self._transcriber.unclear > _UNCLEAR:
+            events.notice(
+                f"No words could be made out in {format_time(self._transcriber.unclear, 0)} of what sounds "
+                "like a voice. It may be noise, or need the `language` setting or a larger `speech_model`."
+            )
+            self._transcriber.unclear = 0
 
 
 def _revision(model: str | None) -> str | None:

@@ -9,12 +9,10 @@ from dataclasses import dataclass
 from filelock import AsyncFileLock, Timeout
 
 from longlook import spans
-from longlook.index.speech.cues import sentences
 from longlook.index.speech.listening import listen
-from longlook.index.speech.pace import Pace
 from longlook.index.speech.store import Store
+from longlook.index.speech.transcriber import Transcriber
 from longlook.index.subtitles import Cue
-from longlook.models.embedded import whisper
 from longlook.models.embedded.voice import Phrase
 from longlook.models.embedded.whisper.windows import pack
 from longlook.spans import Span
@@ -22,7 +20,6 @@ from longlook.video import VideoFile
 
 _RUN_UP = 15.0  # longer than any phrase
 _STRETCH = 1800.0  # seconds of video between saves, when little is said
-_ROUND = 15.0  # seconds of work between saves, when much is
 
 
 @dataclass(frozen=True)
@@ -40,16 +37,19 @@ class Part:
         return spans.clip(self._gaps(), self.start, self.end)
 
     def cues(self) -> list[Cue]:
-        return [cue for cue in self.store.cues() if cue.end > self.start and cue.start < self.end]
+        stored = self.store.cues() if self.file.has_sound else []
+        return [cue for cue in stored if cue.end > self.start and cue.start < self.end]
 
-    async def extend(self, transcriber: "Transcriber", deadline: float) -> None:
+    async def extend(self, transcriber: Transcriber, deadline: float) -> None:
         """Transcribe and save the next stretch, unless another process has the file until the deadline."""
         patience = -1 if deadline == math.inf else max(0.0, deadline - time.monotonic())
         try:
             async with AsyncFileLock(self.store.folder / "lock", timeout=patience):
                 if gaps := self._gaps():
                     span, phrases = await self._gather(gaps[0], lambda: transcriber.windows_by(deadline))
-                    self.store.save(span, await transcriber.transcribe(phrases))
+                    cues = await transcriber.transcribe(phrases)
+                    self.file.version.check()
+                    self.store.save(span, cues)
         except Timeout:
             return
 
@@ -79,24 +79,3 @@ class Part:
         reached = min([reached, *(phrase.start for phrase in phrases if phrase.start >= self.end)])
         phrases = [phrase for phrase in phrases if phrase.start < reached]
         return (min([start, *(phrase.start for phrase in phrases)]), reached), phrases
-
-
-class Transcriber:
-    """Whisper, opened only once there is speech, and timed."""
-
-    def __init__(self, model: str | None, language: str | None) -> None:
-        self._model, self._language = model, language
-        self.pace = Pace(model)
-
-    def windows_by(self, deadline: float) -> int:
-        seconds = min(deadline - time.monotonic(), _ROUND)
-        return min(max(0, math.ceil(seconds / self.pace.window)), whisper.BATCH)
-
-    async def transcribe(self, phrases: list[Phrase]) -> list[Cue]:
-        if not phrases:
-            return []
-        model = await asyncio.to_thread(whisper.open_whisper, self._model)
-        began = time.monotonic()
-        said = await model.transcribe(phrases, self._language)
-        self.pace.note(time.monotonic() - began, len(pack(phrases)))
-        return sentences(said)

@@ -16,7 +16,7 @@ _TIME = r"\d+:\d\d?(?::\d\d?)?(?:[.,]\d+)?"
 _TIMING = re.compile(rf"[ \t]*({_TIME})[ \t]*-+>[ \t]*({_TIME})(?:\s.*)?")
 OPENING = re.compile(r"^[ \t]*-?\d[\d:.,]*:[^\n>]{0,30}->", re.MULTILINE)
 """A line that is meant as a cue's times, whether or not they can be read."""
-_MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}|\x1b\[[\d;]*m|\x00")
+_MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}|\x1b\[[\d;]*m|[\x00\ud800-\udfff]")
 _COMMENT = re.compile(r"\n\n(?:NOTE\s|STYLE\n|REGION\n)")
 _NEXT_NAME = re.compile(r"\n\n.+\n\Z")
 _NEXT_NUMBER = re.compile(r"\n *\d+\n\Z|\n\n *\d+\n+\Z")

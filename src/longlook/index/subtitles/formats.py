@@ -45,7 +45,7 @@ def ass_text(markup: str) -> str:
 def _read(text: str, duration: float) -> list[Cue]:
     if _JSON.match(text):
         return _read_json(json.loads(text), duration)
-    if re.search(r"^\s*\[Events\]", text, re.MULTILINE | re.IGNORECASE):
+    if re.search(r"^[ \t]*\[Events\]", text, re.MULTILINE | re.IGNORECASE):
         return _read_ass(text)
     return read_arrows(text) if OPENING.search(text) else []
 
@@ -53,7 +53,7 @@ def _read(text: str, duration: float) -> list[Cue]:
 def _read_ass(text: str) -> list[Cue]:
     # Styles, layers and margins do not change what is said, so a flaw in one should not cost the file.
     with warnings.catch_warnings(action="ignore"):
-        lines = pysubs2.SSAFile.from_string(re.sub(r"(?m)^\s*Style:.*", "", text), "ass")
+        lines = pysubs2.SSAFile.from_string(re.sub(r"(?m)^[ \t]*Style:.*", "", text), "ass")
     return [
         Cue(max(0, line.start) / 1000, max(0, line.start, line.end) / 1000, words)
         for line in lines

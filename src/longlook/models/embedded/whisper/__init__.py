@@ -11,27 +11,35 @@ if TYPE_CHECKING:
 
 BATCH = 8
 """The windows that are transcribed at once."""
+BASE, SMALL, TURBO = "openai/whisper-base", "openai/whisper-small", "openai/whisper-large-v3-turbo"
 
 
-def open_whisper(name: str | None) -> "Whisper":
-    """By hub name or folder, or this machine's default. It stays loaded."""
-    embedded.require("Transcribing speech", "give a subtitle file with --subtitles")
+def open_whisper(name: str) -> "Whisper":
+    """By hub name or folder. It stays loaded."""
+    _require()
     with embedded._loading:
-        return _load(name or _default())
+        return _load(name)
 
 
-def default_for(free_bytes: int, cores: int) -> str:
-    """The most accurate one that is still many times as fast as speech."""
+@cache  # chosen once, because loading them takes the free memory that they were chosen by
+def defaults() -> tuple[str, str]:
+    """This machine's models: for clear English, and for all other speech."""
+    _require()
+    with embedded._loading:
+        from longlook.models.embedded.device import free_accelerator_bytes
+
+    return defaults_for(free_accelerator_bytes(), CORES)
+
+
+def defaults_for(free_bytes: int, cores: int) -> tuple[str, str]:
+    """The base model is three times as fast as the small one, but far worse outside English."""
     if free_bytes >= 4e9:
-        return "openai/whisper-large-v3-turbo"
-    return "openai/whisper-small" if free_bytes >= 1.5e9 or cores >= 8 else "openai/whisper-base"
+        return TURBO, TURBO
+    return (SMALL if free_bytes >= 1.5e9 or cores >= 8 else BASE), SMALL
 
 
-@cache  # chosen once, because loading it takes the free memory that it was chosen by
-def _default() -> str:
-    from longlook.models.embedded.device import free_accelerator_bytes
-
-    return default_for(free_accelerator_bytes(), CORES)
+def _require() -> None:
+    embedded.require("Transcribing speech", "give a subtitle file with --subtitles")
 
 
 @cache

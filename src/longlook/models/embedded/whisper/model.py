@@ -1,7 +1,7 @@
 """Transcribing phrases: pack them, tell their languages, write, and go back for what was skipped."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Tokenizer
@@ -16,13 +16,16 @@ from longlook.models.embedded.loading import load
 from longlook.models.embedded.voice import RATE, Phrase
 from longlook.models.embedded.whisper import BATCH, judging
 from longlook.models.embedded.whisper.decoder import Decoder
-from longlook.models.embedded.whisper.windows import Window, pack
-from longlook.models.embedded.whisper.words import MOMENTS, MOMENTS_PER_SECOND, Draft, Word
+from longlook.models.embedded.whisper.windows import Transcript, Window, pack
+from longlook.models.embedded.whisper.words import MOMENTS, MOMENTS_PER_SECOND, Draft
 from longlook.models.embedded.worker import Worker
 
-Said = dict[Phrase, list[Word]]
-
 _ATTEMPTS = 3
+
+
+class _Task(NamedTuple):
+    language: str | None
+    only_english: bool
 
 
 class Whisper:
@@ -50,49 +53,54 @@ class Whisper:
         for layer in self._model.model.encoder.layers:
             layer.register_forward_pre_hook(lambda *_: self._worker.checkpoint())
 
-    async def transcribe(self, phrases: Sequence[Phrase], language: str | None) -> Said:
-        """The words of each phrase that has any, with their times in the file."""
+    async def transcribe(
+        self, phrases: Sequence[Phrase], language: str | None, only_english: bool = False
+    ) -> Transcript:
+        """With `only_english`, speech that is not clearly in English is passed over."""
         known = self._languages
         if language and language not in known:
             raise InputError(
                 f"{self.name} has no language {language!r}. Give one of {', '.join(sorted(known))}."
             )
-        return await self._worker.run(lambda: self._transcribe(phrases, language))
+        return await self._worker.run(lambda: self._transcribe(phrases, _Task(language, only_english)))
 
-    def _transcribe(self, phrases: Sequence[Phrase], language: str | None) -> Said:
-        said: Said = {}
-        windows = pack(phrases)
-        for attempt in range(_ATTEMPTS):
-            again = []
-            for first in range(0, len(windows), BATCH):
-                again += self._attempt(
-                    windows[first : first + BATCH], language, said, attempt < _ATTEMPTS - 1
-                )
-            windows = again
-        return said
+    def _transcribe(self, phrases: Sequence[Phrase], task: _Task) -> Transcript:
+        transcript, windows = Transcript(), pack(phrases)
+        for left in reversed(range(_ATTEMPTS)):
+            batches = [windows[first : first + BATCH] for first in range(0, len(windows), BATCH)]
+            windows = [
+                again for batch in batches for again in self._attempt(batch, task, transcript, not left)
+            ]
+        transcript.passed.sort(key=lambda phrase: phrase.start)
+        return transcript
 
     def _attempt(
-        self, windows: Sequence[Window], language: str | None, said: Said, split: bool
+        self, windows: Sequence[Window], task: _Task, transcript: Transcript, last: bool
     ) -> list[Window]:
-        """Add the windows' words to `said`. Returns windows of the phrases that need another attempt."""
-        decoder = Decoder(self._model, self._encode(windows))
+        """Add the windows' words to the transcript. Returns windows of the phrases that need another try."""
+        decoder, codes = Decoder(self._model, self._encode(windows)), list(self._languages)
         chances, no_speech = self._survey(decoder, windows)
         ready, again = {}, []
         for row, main in enumerate(judging.main_languages(chances[:, 0])):
-            groups = judging.by_language(windows[row].phrases, chances[row, 1:], main)
-            if split and not language and len(groups) > 1:  # Whisper would translate or skip all but one
+            phrases, chance = windows[row].phrases, chances[row, 0, main]
+            groups = judging.by_language(phrases, chances[row, 1:], main)
+            if task.language:
+                ready[row] = task.language
+            elif len(groups) > 1 and not last:  # Whisper would translate or skip all but one language
                 again += [window for group in groups for window in pack(group)]
+            elif task.only_english and judging.hard(phrases, codes[main], chance, no_speech[row]):
+                transcript.passed += phrases
             else:
-                ready[row] = language or list(self._languages)[main]
-        skipped = []
+                ready[row] = codes[main]
+        transcript.languages.update(ready.values())
+        said, skipped = transcript.said, []
         for row, draft in self._write(decoder, ready).items():
-            for phrase, words in windows[row].share(draft.words(self._tokenizer)).items():
-                if judging.believable(words, no_speech[row]):
-                    said[phrase] = max(said.get(phrase, []), words, key=len)
-            left = [
-                phrase for phrase in windows[row].phrases if judging.skipped(phrase, said.get(phrase, []))
-            ]
-            skipped += left if len(left) < len(windows[row].phrases) else []  # it would only say the same
+            phrases = windows[row].phrases
+            written = windows[row].share(draft.words(self._tokenizer))
+            for phrase, words in judging.believed(written, no_speech[row]).items():
+                said[phrase] = max(said.get(phrase, []), words, key=len)
+            missed = [phrase for phrase in phrases if judging.skipped(phrase, said.get(phrase, []))]
+            skipped += missed if len(missed) < len(phrases) else []  # the same window would give the same
         return again + pack(sorted(skipped, key=lambda phrase: phrase.start))
 
     def _encode(self, windows: Sequence[Window]) -> Tensor:

@@ -1,7 +1,7 @@
 """Whisper hears 30 seconds at a time, however few are filled, so phrases are packed together."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -12,6 +12,15 @@ from longlook.video.audio import Samples
 
 SECONDS = 30.0
 _JOIN = 0.4  # the silence that stands for a long pause
+
+
+@dataclass
+class Transcript:
+    said: dict[Phrase, list[Word]] = field(default_factory=dict)
+    """The words of each phrase that has any, with their times in the file."""
+    languages: set[str] = field(default_factory=set)
+    passed: list[Phrase] = field(default_factory=list)
+    """What was left for a stronger model, in order."""
 
 
 class Window:

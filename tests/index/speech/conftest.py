@@ -1,0 +1,1 @@
+from tests.index.speech.tones import ears  # noqa: F401
