@@ -30,19 +30,26 @@ FIRST_DIALOG = 2237.5
 
 
 def overhead(path: Path) -> None:
-    """The question uses a stand-in model that finds nothing, so the real index is built all the while."""
+    """The question goes to a slow stand-in model, while a search keeps the real index building."""
     with (
-        Server(lambda prompt: "NOT FOUND", delay=1) as model,
+        Server(lambda prompt: "NOT FOUND", delay=15) as model,
         hosting(command(path, "--model", "stand-in", "--base-url", model.url)) as host,
     ):
         video, chance = Video(path), random.Random(0)
         host.call("info", video=path.name)
         compare(host, video, chance, "idle", 16)
         crowd(host, video, chance)
-        question = host.call("ask", video=path.name, question="Where is the red balloon?")
-        assert question.get("job_status") == "running", question
+        calls = [
+            host.start("ask", video=path.name, question="Where is the red balloon?"),
+            host.start("search", video=path.name, query="a red balloon"),
+        ]
+        jobs = [read(call.result())["job"] for call in calls]
         compare(host, video, chance, "asking", 16 + ROUNDS)
-        print("The question was still running:", "job" in host.call("wait", job=question["job"]))
+        calls = [host.start("wait", job=job) for job in jobs]
+        time.sleep(2)
+        print("The question and the search were still running:", [not call.done() for call in calls])
+        for call in calls:
+            call.cancel()
 
 
 def compare(host, video: Video, chance: random.Random, state: str, fewest: int) -> None:
@@ -61,12 +68,15 @@ def compare(host, video: Video, chance: random.Random, state: str, fewest: int) 
             served.append(time.perf_counter() - between)
             assert read(result)["times"] == [stamp(frame.position) for frame in frames]
         own, through = (1000 * statistics.median(times) for times in (library, served))
-        print(f"{tool}, {state}: library {own:.0f} ms, MCP {through:.0f} ms, bound {1.3 * own + 50:.0f} ms")
+        print(
+            f"{tool}, {state}: library {own:.0f} ms, MCP {through:.0f} ms "
+            f"(slowest {1000 * max(served):.0f}), bound {1.3 * own + 50:.0f} ms"
+        )
 
 
 def crowd(host, video: Video, chance: random.Random) -> None:
     (server,) = psutil.Process().children()
-    for _ in range(3):
+    for _ in range(5):
         starts = chance.sample(range(int(video.duration) - 20), AT_ONCE)
         began, name, peak = time.perf_counter(), video.files[0].path.name, 0
         calls = [host.start("zoom", video=name, start=start, end=start + 20) for start in starts]

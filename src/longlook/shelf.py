@@ -79,7 +79,8 @@ class Shelf:
             raise InputError("URLs are not fetched. Start longlook with --urls to allow that.")
         path = locate(name if is_url(name) else self._path(name))
         with self._lock:
-            slot = self._slots[path] = self._slots.pop(path, None) or _Slot()
+            slot = self._slots.setdefault(path, _Slot())
+            self._slots.move_to_end(path)
         try:
             with slot.lock:  # a second client waits for the first, but other videos do not
                 if (stamp := _stamp(path)) != slot.stamp or not slot.video:

@@ -1,5 +1,6 @@
 """The real command, with the official client on its standard input and output."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from longlook.times import parse_time
 from longlook.video import Video
 from tests.mcp import phone
 from tests.mcp.host import command, hosting
+from tests.video.test_sources import site  # noqa: F401
 
 DIALOG = [0.05, 0.62, 0.95, 0.88]
 WITHOUT_MODELS = """
@@ -58,6 +60,13 @@ def test_the_first_dialog_is_found_by_its_words_and_read_exactly(recording):
         errors = [moment for moment in found["moments"] if "Error" in moment["quote"]]
         first = min(errors, key=lambda moment: parse_time(moment["time"]))
         assert phone.FIRST in host.finish("crop", video="phone.mp4", time=first["time"], box=DIALOG)["text"]
+
+
+def test_the_flag_allows_urls(site, recording, tmp_path):  # noqa: F811
+    shutil.copy(recording, tmp_path)
+    url = f"{site.url}/phone.mp4"
+    with hosting(command(recording, "--urls")) as host:
+        assert host.finish("info", video=url)["seconds"] == 60
 
 
 def test_a_whole_disk_or_home_is_never_served_unasked(monkeypatch):

@@ -1,5 +1,6 @@
 """Each tool, through the official client."""
 
+import asyncio
 import os
 import shutil
 import sys
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from longlook import events
+from longlook.index import Index
 from longlook.mcp import Setup, build_server, jobs, results
 from longlook.shelf import Shelf
 from longlook.times import format_time, parse_time
@@ -223,8 +225,6 @@ def test_search_shows_what_it_found(host, search_model):
 
 
 def test_a_stopped_search_says_what_it_left_out(serving, search_model, monkeypatch):
-    from longlook.index import Index
-
     build = Index.build
 
     async def only_the_end(index, **how):
@@ -287,3 +287,19 @@ def test_ask_keeps_to_the_users_limit(serving, monkeypatch, plain_install):
     with asking(serving, monkeypatch, model, max_cost=0.01) as host:
         assert host.call("ask", **ASKED)["status"] == "out_of_budget"
     assert not model.requests
+
+
+def test_a_stopped_ask_winds_up(serving, monkeypatch, search_model):
+    indexing = threading.Event()
+
+    async def endless(*_, **__):
+        indexing.set()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(Index, "build", endless)
+    with asking(serving, monkeypatch, FakeModel(names_the_colour, small=True), patience=0.05) as host:
+        job = host.call("ask", **ASKED)["job"]
+        assert indexing.wait(30)
+        answer = host.finish("wait", job=job, stop=True)
+    assert answer["cut_short_by"] == "interrupt"
+    assert Path(answer["run"], "trace.jsonl").exists()

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longlook import events
-from longlook.index.changes import GRID, signature
+from longlook.index.changes import GRID, Signature, signature
 from longlook.spans import Span
 from longlook.video import Video
 from longlook.video.cells import split
@@ -21,7 +21,7 @@ def most_varied(video: Video, span: Span, count: int) -> tuple[list[float], list
     """The positions of up to `count` such frames, each where first seen, and of all that were compared."""
     samples = min(_MAX_SAMPLES, math.ceil((span[1] - span[0]) / _STEP))
     batches = split(*span, math.ceil(samples / _BATCH))
-    seen = {}
+    seen: dict[float, Signature] = {}
     for done, batch in enumerate(batches, 1):
         frames = video.sample(math.ceil(samples / len(batches)), *batch, size=4 * GRID)
         seen |= {frame.position: signature(frame.image).ravel() for frame in frames}
@@ -37,7 +37,7 @@ def _farthest(looks: NDArray[np.float32], count: int) -> list[int]:
     """Start with the first, then keep taking the one that is least like all those taken."""
 
     def distances(number: int) -> NDArray[np.float32]:
-        return np.sqrt(np.square(looks - looks[number]).mean(axis=1))
+        return np.asarray(np.sqrt(np.square(looks - looks[number]).mean(axis=1)))
 
     chosen, nearest = [0], distances(0)
     while len(chosen) < count and nearest.max() > 2 * _ALIKE:

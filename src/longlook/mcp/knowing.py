@@ -88,7 +88,7 @@ async def transcript(
     if not embedded.is_installed() and not (await asyncio.to_thread(read)).cues:
         embedded.require("Reading anything but subtitles", _WITHOUT)
     reached = first
-    while reached < last and "next_offset" not in job.so_far.data:
+    while reached < last:
         async with _turn(opened):
             piece = reached, min(last, reached + _PIECE)
             if await index.within(*piece).build(sources=[source], seconds=_TURN):
@@ -97,6 +97,10 @@ async def transcript(
         lines = ([stamp(cue.start), stamp(cue.end), shortened(cue.text, 2000)] for cue in cues[offset:])
         missing = spans.gaps((await asyncio.to_thread(index.covered))[source], first, last)
         job.so_far = Result(page("lines", lines, offset, len(cues))).adding(not_read=ranges(missing))
+        if reached == piece[1] and "next_offset" in job.so_far.data:  # with no holes, so the offsets hold
+            break
+    if not cues:
+        events.notice("No speech was found there." if source == "speech" else "No text was found there.")
     return job.so_far
 
 
