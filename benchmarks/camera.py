@@ -152,7 +152,7 @@ class Camera:
                     yield thing.name, kind, when, thing
 
     def plain_view(self, thing, when):
-        """The last frame before a time and the first from it on in which at most half of a thing is hidden."""
+        """The last frame before a time, and the first from it on, that show half a thing's place or more."""
 
         def is_hidden(number):
             cover = Image.new("RGBA", SIZE)

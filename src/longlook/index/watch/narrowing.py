@@ -13,7 +13,7 @@ from longlook.spans import Span, clip
 from longlook.video import Frame, Video
 from longlook.video.file import span
 
-_LONG = 1200  # seconds, over which shadows move too far for the two ends to be compared
+_LONG = 300  # seconds, over which shadows can move too far for the two ends to be compared
 _SLOW = 20  # seconds; a change that seems to take longer may only be light
 _SPECK = 0.05  # of the box; a slow change of less is the encoder's doing
 _CHECKS = (3, 10, 40)  # seconds beyond a change, at which it must still hold
@@ -93,13 +93,20 @@ def _search(place: Place, contrast: Contrast, whole: Span) -> dict[float, State]
             continue
         # A coat can pass for either look, though not for long. Or it hides the place from `start` on.
         checks = clip(_beyond(last, first), start, end) if turn else clip(_beyond(*whole), 0, video.duration)
-        if not open_up(checks, 1):
+        if not (open_up(checks, 1) or (turn and open_up(_doubts(states, turn), 3))):
             break
     return states
 
 
 def _beyond(start: float, end: float) -> list[Span]:
     return [side for far in _CHECKS for side in ((start - far, start - far / 2), (end + far / 2, end + far))]
+
+
+def _doubts(states: Mapping[float, State], turn: Span) -> list[Span]:
+    """The longest unread stretches beside a look that is on the wrong side of the turn, and may last."""
+    wrong = {time for time, state in states.items() if state == ("after" if time <= turn[0] else "before")}
+    edges = [gap for gap in pairwise(sorted(states)) if len(wrong.intersection(gap)) == 1]
+    return [gap for gap in sorted(edges, key=_length)[-2:] if _length(gap) > _CHECKS[0]]
 
 
 def _turn(states: Mapping[float, State]) -> Span | None:

@@ -18,10 +18,10 @@ from longlook.video import Video
 _CANDIDATES = 12
 _FITS = 0.1  # similarity; a crop and the name of some other thing seldom reach it
 _VERBS: dict[Kind, str] = {
-    "appeared": r"\b(appear|arriv|deliver|(show|turn)\w* up|dropped off|erschien|aufgetaucht|apparu|apare[cç]"
-    r"|появ)|出现|出現|現れ",
-    "vanished": r"\b(disappear|vanish|gone\b|missing|remov|st(ole|eal)|t(ook|aken)\b|picked up|verschw|disparu"
-    r"|desapare|исчез|пропал)|消失|不见|消え",
+    "appeared": r"\b(appear|arriv|deliver|(show|turn)\w* up|dropped off"
+    r"|erschien|aufgetaucht|apparu|aparec|появ)|出现|出現|現れ",
+    "vanished": r"\b(disappear|vanish|gone\b|missing|remov|stole|steal|took\b|taken\b|picked up"
+    r"|verschw|disparu|desaparec|исчез|пропал)|消失|不见|消え",
 }
 
 
