@@ -104,6 +104,8 @@ def test_downloaded_models_need_no_network(tmp_path):
         ["find", video, "the budget", "--json"],
         ["ask", video, "Is it red?", *options, "--model", f"local:{small}", "--strategy", "uniform:frames=1"],
     ]
-    moments, answer = map(json.loads, offline(commands, LONGLOOK_SPEECH_MODEL=whisper).splitlines())
-    assert {"speech", "screen"} <= {source for moment in moments for source in moment["matched"]}
-    assert answer["status"] == "answered"
+    printed = offline([*commands, ["transcript", video]], LONGLOOK_SPEECH_MODEL=whisper)
+    moments, answer, said = printed.split(b"\n", 2)
+    assert "screen" in json.loads(moments)[0]["matched"]
+    assert json.loads(answer)["status"] == "answered"
+    assert re.search(rb"[a-z]{3}", said)

@@ -40,7 +40,7 @@ def test_a_run_stops_with_the_cure_and_what_it_wrote_still_opens(squares):
 
 def test_a_report_does_not_replace_an_older_one_with_half_of_itself(tmp_path):
     (path := tmp_path / "report.html").write_text("older")
-    with pytest.raises(LonglookError, match="Cannot write .*report.html: File too large"):
+    with pytest.raises(LonglookError, match=r"Cannot write .*report.html: File too large"):
         with_room_for(2000, report.save, stored(), path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["older"]
 

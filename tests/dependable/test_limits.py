@@ -32,7 +32,7 @@ def hollow(path, size, start=b""):
 
 def test_duration(tmp_path):
     assert longlook.Video(two_frames(tmp_path / "long.mkv", 999)).frame_at("998h").time == 0
-    with pytest.raises(InputError, match="1,001 hours .* limit is 1,000"):
+    with pytest.raises(InputError, match=r"1,001 hours .* limit is 1,000"):
         longlook.Video(two_frames(tmp_path / "longer.mkv", 1001))
 
 

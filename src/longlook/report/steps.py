@@ -38,7 +38,7 @@ class Call:
         if not self.said:
             return ""
         texts = [_readable(part) for part in self.said.parts if isinstance(part, str)]
-        texts += [f"{call.name} {_readable(call.arguments)}" for call in self.said.calls]
+        texts += [f"{call.name}({_readable(call.arguments)})" for call in self.said.calls]
         return " · ".join(line.strip() for text in texts for line in text.splitlines() if line.strip())
 
     @property
@@ -65,7 +65,8 @@ def story(run: StoredRun) -> Iterator[Call | Remark]:
         if isinstance(line, Request):
             sent = [untold.pop(id) for id in line.messages if id in untold]
             reply = replies.get(line.call)
-            yield Call(line, sent, spends.get(line.call), reply, reply and messages.get(reply.message))
+            said = messages.get(reply.message) if reply else None
+            yield Call(line, sent, spends.get(line.call), reply, said)
         elif isinstance(line, Reply):
             untold.pop(line.message, None)
         elif line.kind not in _TOLD_ELSEWHERE:
@@ -112,14 +113,15 @@ def _readable(text: str) -> str:
         return text
 
 
-def _spelled(value: object) -> str:
-    """JSON's values without its punctuation, and without those that are empty."""
+def _spelled(value: object, inner: bool = False) -> str:
+    """JSON with less punctuation, and without the values that are empty."""
     match value:
         case dict():
-            pairs = ((name.replace("_", " "), _spelled(item)) for name, item in value.items())
-            return "; ".join(f"{name}: {text}" for name, text in pairs if text)
+            pairs = ((name.replace("_", " "), _spelled(item, True)) for name, item in value.items())
+            fields = " · ".join(f"{name}: {text}" for name, text in pairs if text)
+            return f"({fields})" if inner and fields else fields
         case list():
-            return ", ".join(map(_spelled, value))
+            return ", ".join(_spelled(item, True) for item in value)
         case float():
             return str(round(value, 2))
     return "" if value is None else str(value)

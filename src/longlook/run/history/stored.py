@@ -105,7 +105,8 @@ class StoredRun(Summary):
             field.name: getattr(self.answered, field.name, None) for field in fields(Answer)
         }
         stored |= {"question": self.start.question, "folder": self.folder}
-        return Answer(**stored | {"evidence": list(self._evidence(self.answered.evidence))})
+        stored["evidence"] = list(self._evidence(self.answered.evidence))
+        return Answer(**stored)
 
     @property
     def pictures(self) -> list[Picture]:
@@ -145,7 +146,8 @@ class StoredRun(Summary):
             except (OSError, ValueError):
                 events.notice(f"The evidence at {format_time(item.time)} is left out: {path} cannot be read.")
             else:
-                yield Evidence(**dict(item) | {"video": Path(item.video), "image": image, "path": path})
+                stored = item.model_dump(exclude={"video", "path"})
+                yield Evidence(**stored, video=Path(item.video), image=image, path=path)
 
 
 def read(folder: Path) -> StoredRun:
