@@ -57,6 +57,20 @@ def test_brief_and_small_events_are_caught_without_embedding_the_clock_noise_or_
     assert search_model.embedded <= 15
 
 
+def test_a_small_change_costs_only_its_crop(tmp_path, search_model):
+    def overlay(canvas, time):
+        if time >= 20:
+            box(canvas, "blue", 411, 207, 48)
+
+    (moment,) = find(still_camera(tmp_path / "camera.mp4", 40, overlay), "blue", top=1)
+    assert (moment.time, moment.weak, search_model.embedded) == (20, False, 2)
+
+
+def test_a_thing_that_returns_after_a_few_seconds_is_found_twice(tmp_path, search_model):
+    moments = find(squares_video(tmp_path / "twice.mp4", 60, [("red", 20, 24), ("red", 30, 34)]), "red")
+    assert sorted(round(moment.time) for moment in moments if not moment.weak) == [20, 30]
+
+
 def test_a_brief_cut_is_caught_in_footage_that_never_stops_moving(tmp_path, search_model):
     texture = Image.fromarray(np.random.default_rng(0).integers(60, 160, (9, 160), np.uint8))
     texture = texture.resize((3200, 180), Image.Resampling.BICUBIC).convert("RGB")

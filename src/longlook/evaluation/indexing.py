@@ -7,7 +7,6 @@ from pathlib import Path
 
 from longlook import cache, events, spans
 from longlook.api import build_index_async
-from longlook.api.calls import Time
 from longlook.background import wait_for
 from longlook.errors import InputError
 from longlook.evaluation.workers import Worker, spread, workers
@@ -15,7 +14,7 @@ from longlook.index import SOURCES
 from longlook.spans import Span
 from longlook.times import parse_time
 from longlook.video import Video, VideoFile
-from longlook.video.file import span
+from longlook.video.file import Time, span
 
 
 class Indexer:

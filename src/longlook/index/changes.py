@@ -5,6 +5,7 @@ A block that changes all the time, such as a clock, has to change much more befo
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +15,8 @@ from PIL import Image
 Signature = NDArray[np.uint8]
 Blocks = NDArray[np.bool_]
 Levels = NDArray[np.float32]
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the picture."""
 
 GRID = 32  # 1% of a picture covers about 3 x 3 blocks, so at least 2 x 2 whole ones
 _VISIBLE = 12  # levels out of 255
@@ -21,10 +24,36 @@ _USUAL_WITHIN = 10  # samples on each side that tell what is usual
 _UNUSUAL = 3  # times the usual
 _CLOCK_AREA = 0.04  # more of the picture than a burned-in clock takes
 _DETAIL_SIDE = 10  # blocks; a change up to this size is too small to stand out in a whole frame
+_NEARER, _MOST = 0.5, 0.8  # a picture shows a change if it is within half of it in most of its blocks
 
 
 def signature(image: Image.Image) -> Signature:
     return np.asarray(image.resize((GRID, GRID), Image.Resampling.BOX))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A sample against each of some known pictures."""
+
+    areas: NDArray[np.float64]
+    """The share of the picture that differs visibly."""
+    changed: Blocks
+    explains: Blocks
+    """It already shows most of what came with the sample."""
+
+    @property
+    def close(self) -> list[int]:
+        """The pictures that look the same as a whole, closest first."""
+        return [n for n in np.argsort(self.areas, kind="stable").tolist() if self.areas[n] < _CLOCK_AREA]
+
+    @property
+    def twin(self) -> int | None:
+        return next((n for n in self.close if not self.changed[n].any()), None)
+
+    @property
+    def detail(self) -> Box | None:
+        """Around all that differs from a close picture, if that is one small thing."""
+        return next((box for n in self.close if (box := _around(self.changed[n]))), None)
 
 
 class Changes:
@@ -33,7 +62,7 @@ class Changes:
     def __init__(self, signatures: Sequence[Signature]) -> None:
         self._signatures = np.stack(signatures)
         steps = _distance(self._signatures, np.concatenate([self._signatures[:1], self._signatures[:-1]]))
-        usual = _usual(steps)
+        self._steps, usual = steps, _usual(steps)
         self._tolerance = _VISIBLE + _UNUSUAL * _spread(usual)
         self._surprises = _solid(steps > self._tolerance)
         areas = self._surprises.mean(axis=(1, 2), dtype=np.float32)
@@ -42,26 +71,29 @@ class Changes:
         self.sudden: Blocks = areas > _UNUSUAL * _usual(areas) + 0.05 * self._moving**2
         """Per sample: it differs from the one before, much more than samples around there do."""
 
-    def twin(self, sample: int, known: Sequence[Signature]) -> int | None:
-        """Which of the `known` pictures shows the same as this sample, if any."""
-        if not known:
-            return None
-        distance = _distance(self._signatures[sample], np.stack(known))
-        area = (distance > _VISIBLE).mean(axis=(1, 2))
-        same = (area < _CLOCK_AREA) & ~_solid(distance > self._tolerance[sample]).any(axis=(1, 2))
-        return int(np.where(same, area, 1).argmin()) if same.any() else None
+    def compare(self, sample: int, known: Sequence[Signature]) -> Comparison:
+        distance = _distance(self._signatures[sample], np.array(known, np.uint8).reshape(-1, GRID, GRID, 3))
+        surprising = self._surprises[sample]
+        remaining = distance[:, :-1, :-1][:, surprising] / self._steps[sample, :-1, :-1][surprising]
+        return Comparison(
+            (distance > _VISIBLE).mean(axis=(1, 2)),
+            _solid(distance > self._tolerance[sample]),
+            (remaining < _NEARER).sum(axis=1) > _MOST * surprising.sum(),
+        )
 
-    def detail(self, sample: int) -> tuple[float, float, float, float] | None:
-        """The box, in fractions of the picture, around a small change that breaks a still camera's calm."""
+    def detail(self, sample: int) -> Box | None:
+        """Around a small change that breaks a still camera's calm."""
         calm = self._moving[sample] < _CLOCK_AREA and not self.sudden[max(0, sample - 1)]
-        if not (calm and self.sudden[sample]):
-            return None
-        rows, columns = np.nonzero(self._surprises[sample])
-        if max(np.ptp(rows), np.ptp(columns)) + 2 > _DETAIL_SIDE:
-            return None
-        box = np.array([columns.min() - 2, rows.min() - 2, columns.max() + 4, rows.max() + 4])
-        left, top, right, bottom = (box.clip(0, GRID) / GRID).tolist()
-        return left, top, right, bottom
+        return _around(self._surprises[sample]) if calm and self.sudden[sample] else None
+
+
+def _around(blocks: Blocks) -> Box | None:
+    rows, columns = np.nonzero(blocks)
+    if not len(rows) or max(np.ptp(rows), np.ptp(columns)) + 2 > _DETAIL_SIDE:
+        return None
+    box = np.array([columns.min() - 2, rows.min() - 2, columns.max() + 4, rows.max() + 4])
+    left, top, right, bottom = (box.clip(0, GRID) / GRID).tolist()
+    return left, top, right, bottom
 
 
 def _distance(new: Signature, old: Signature) -> Levels:

@@ -12,7 +12,7 @@ from PIL.Image import Image
 
 from longlook import spans
 from longlook.background import together
-from longlook.index.fusion import CROWD, fuse
+from longlook.index.fusion import fuse
 from longlook.index.moments import SOURCES, Moment, Source
 from longlook.index.pictures import PictureIndex
 from longlook.index.screen import ScreenText
@@ -26,7 +26,7 @@ from longlook.video import Video, VideoFile
 
 _TURN = 12.0  # seconds for which one source is built before the next
 _SHARES: dict[Source, float] = {"speech": 2, "picture": 1, "screen": 1}  # speech is slowest, and says most
-_CANDIDATES = 20  # from each source at least, since a lesser match may agree with another source's
+_PICTURES, _WORDS = 20, 6  # candidates at least, since a lesser match may agree with another source's
 
 
 class Index:
@@ -95,19 +95,18 @@ class Index:
 
         `refine` embeds close rivals among the pictures exactly.
         """
-        wanted = max(top, _CANDIDATES, CROWD)
 
         async def pictures() -> list[Moment]:
             if "picture" not in self._buildable(sources):
                 return []
-            return await self._pictures.search(query, wanted, refine=refine)
+            return await self._pictures.search(query, max(top, _PICTURES), refine=refine)
 
         async def words() -> list[Moment]:
             if not isinstance(query, str):
                 return []
             texts = {"speech": self.speech, "screen": self.screen}
             cues = {name: (await asyncio.to_thread(texts[name])).cues for name in texts if name in sources}
-            matches = await search_words(query, cues, wanted) if any(cues.values()) else []
+            matches = await search_words(query, cues, max(top, _WORDS)) if any(cues.values()) else []
             return [self._moment(match) for match in matches]
 
         return (await asyncio.to_thread(fuse, *await together(pictures(), words())))[:top]

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from longlook.index.moments import SOURCES, Moment
 
-CROWD = 8
-"""The picture of this rank shows what the rest of the video scores."""
+_CROWD = 8  # the picture of this rank shows what the rest of the video scores
 _NOTHING = 0.01  # a picture's score that is as good as no match
 _SAME_TIME = 1.0  # seconds
 
@@ -34,7 +33,7 @@ def fuse(pictures: Sequence[Moment], words: Sequence[Moment]) -> list[Moment]:
     if not words:
         return list(pictures)
     # A picture is worth as much as it stands out: where every slide fits, none of them is an answer.
-    crowd = pictures[CROWD - 1].score if len(pictures) >= CROWD else 0.0
+    crowd = pictures[_CROWD - 1].score if len(pictures) >= _CROWD else 0.0
     hits = [_Hit(moment, moment.score / (moment.score + 2 * crowd + _NOTHING)) for moment in pictures]
     hits += [_Hit(moment, moment.score) for moment in words]
     merged = [_merged(group) for group in _groups(sorted(hits, key=lambda hit: -hit.strength))]

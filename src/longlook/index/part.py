@@ -2,22 +2,18 @@
 
 import asyncio
 import math
-import time
-from bisect import bisect_left
 from functools import cached_property
-from itertools import groupby
 from typing import TYPE_CHECKING
 
 from filelock import AsyncFileLock
 
 from longlook import cache, spans
+from longlook.index.reading import Reading
 from longlook.index.selection import select
-from longlook.index.store import FORMAT, Store, pack
+from longlook.index.store import FORMAT, Store, lend, pack
 from longlook.spans import Span
 from longlook.video import Frame, VideoFile
-from longlook.video.cells import SLACK, Cell, nearest, split
-from longlook.video.file import readable
-from longlook.video.pool import CORES
+from longlook.video.cells import Cell, nearest, split
 
 if TYPE_CHECKING:
     from longlook.models.embedded.siglip import Siglip
@@ -26,11 +22,8 @@ COARSE, FINE = 6.0, 1.0
 """Seconds between samples. Coarse ones are mostly keyframes; a 2-second event always holds a fine one."""
 SPARSE = (750.0, 150.0, 30.0)
 """Each takes the middle one of every five samples of the next, so the next finds that one done."""
-SIZE = 448  # twice what the model sees, for crops
 _CHUNK_SAMPLES = 20
 _REMEMBERED = 48  # pictures that a frame is compared with before it counts as new
-PIXELS_A_SECOND = 9e8  # about what one core decodes of H.264, given that it can skip some frames
-_READ_SECONDS = 2.0  # of decoding between two looks at the clock
 
 
 def chunk_seconds(step: float) -> float:
@@ -42,7 +35,7 @@ class Part:
     def __init__(self, file: VideoFile, model: "Siglip", start: float, end: float) -> None:
         """`start` and `end` bound what is wanted, in the file's own times."""
         self.file, self.start, self.end, self._model = file, start, end, model
-        self._begun: dict[tuple[float, int], list[list[Frame]]] = {}
+        self._readings: dict[tuple[float, int], Reading] = {}
 
     @cached_property
     def store(self) -> Store:
@@ -60,20 +53,21 @@ class Part:
             {n for start, end in gaps for n in range(int(start // length), math.ceil(end / length))}
         )
 
+    async def read(self, step: float, chunk: int, deadline: float) -> bool:
+        """Decode a chunk for `add`. Returns False if the deadline came first; what was read is kept."""
+        if (step, chunk) not in self._readings:
+            cells = await asyncio.to_thread(self._cells, step, chunk)
+            self._readings[step, chunk] = await asyncio.to_thread(Reading, self.file, cells)
+        return await self._readings[step, chunk].go_on(deadline)
+
     async def add(self, step: float, chunk: int, deadline: float) -> bool:
-        """Returns False if the deadline came first. The frames read by then are kept for the next call."""
+        """Returns whether that was done before the deadline."""
         async with AsyncFileLock(self.store.path.with_suffix(".lock")):
-            if chunk not in self.missing(step):  # another run did it meanwhile
-                return True
-            cells = self._cells(step, chunk)
-            read = self._begun.setdefault((step, chunk), [])
-            for batch in self._batches(cells, step)[len(read) :]:
-                if time.monotonic() >= deadline:
+            if chunk in self.missing(step):  # another run may have done it meanwhile
+                if not await self.read(step, chunk, deadline):
                     return False
-                requests = [(self.file, cell) for cell in batch]
-                read.append(await asyncio.to_thread(readable, requests, SIZE, keep=False))
-            await self._keep(step, chunk, _one_each(cells, [frame for some in read for frame in some]))
-            del self._begun[step, chunk]
+                await self._keep(step, chunk, self._readings[step, chunk].frames())
+        self._readings.pop((step, chunk), None)
         return True
 
     async def _keep(self, step: float, chunk: int, frames: list[Frame]) -> None:
@@ -85,8 +79,11 @@ class Part:
             picture.vector = next(vectors)
         for picture, _ in chosen.details:
             picture.detail = next(vectors)
+        for picture, lender in chosen.loans:
+            picture.vector = lend(lender)
         outdated = (start, end if step <= COARSE else start)  # a sparse chunk may hold finer ones
-        self.store.save(step, chunk, outdated, [picture for picture, _ in jobs], chosen.repeats)
+        changed = [picture for picture, _ in [*jobs, *chosen.loans]]
+        await asyncio.to_thread(self.store.save, step, chunk, outdated, changed, chosen.repeats)
 
     def _span(self, step: float, chunk: int) -> Span:
         return chunk * chunk_seconds(step), min((chunk + 1) * chunk_seconds(step), self.file.duration)
@@ -108,21 +105,3 @@ class Part:
         aim = key if wide.holds(key) else wide.middle
         cells = self._cells(COARSE, int(max(0, aim) // chunk_seconds(COARSE)))
         return min(cells, key=lambda cell: (not cell.holds(aim), abs(cell.middle - aim)))
-
-    def _batches(self, cells: list[Cell], step: float) -> list[list[Cell]]:
-        """A few seconds of decoding each. They end at keyframes if they can, so none is decoded twice."""
-        work = self.file.width * self.file.height * self.file.fps * min(step, COARSE) / PIXELS_A_SECOND
-        count = math.ceil(_READ_SECONDS * CORES / work)
-        batches: list[list[Cell]] = []
-        for _, group in groupby(cells, lambda cell: self.file.reader.entry_before(cell.middle)):
-            for place, cell in enumerate(group):
-                if not batches or len(batches[-1]) >= (2 * count if place else count):
-                    batches.append([])
-                batches[-1].append(cell)
-        return batches
-
-
-def _one_each(cells: list[Cell], frames: list[Frame]) -> list[Frame]:
-    """A frame for each cell. Where a recording holds one frame still, it is repeated."""
-    times = [frame.time for frame in frames]
-    return [frames[after - 1] for cell in cells if (after := bisect_left(times, cell.end - SLACK))]

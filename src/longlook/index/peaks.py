@@ -11,6 +11,7 @@ from longlook.index.store import Timeline
 
 _BRIDGE = 3.0  # seconds for which a match may be hidden and still be one moment
 _NEAR = 10.0  # seconds within which a lesser match of the same scene is only a moment's edge
+_LESSER = 0.25  # of the way down from the better match to the typical one
 _SAME_SCENE = 0.8  # cosine between two pictures
 _TIE = 0.01  # similarities this close are not told apart
 
@@ -28,10 +29,16 @@ def peaks(timeline: Timeline, similarity: NDArray[np.float32], ends: NDArray[np.
     typical, count = float(np.median(similarity)), len(similarity)
     heights, starts, stops = similarity.tolist(), timeline.times.tolist(), ends.tolist()
     free = [True] * count
-    scenes: dict[int, NDArray[np.float32]] = {}  # the best picture of each peak, by its first and last mark
+    summits: dict[int, int] = {}  # the best mark of each peak, by its first and its last
 
     def apart(one: int, other: int) -> float:
         return float(max(starts[one] - stops[other], starts[other] - stops[one]))
+
+    def lowered(mark: int, share: float) -> float:
+        return float(heights[mark] - max(_TIE, share * (heights[mark] - typical)))
+
+    def picture(mark: int) -> NDArray[np.float32]:
+        return np.asarray(timeline.vectors[timeline.pictures[mark], 0])
 
     def beyond(mark: int, direction: int) -> range:
         return range(mark + direction, count if direction > 0 else -1, direction)
@@ -43,20 +50,22 @@ def peaks(timeline: Timeline, similarity: NDArray[np.float32], ends: NDArray[np.
             edge = mark if heights[mark] >= floor else edge
         return edge
 
-    def continues_a_scene(edge: int, direction: int, vector: NDArray[np.float32]) -> bool:
+    def is_a_flank(best: int, edge: int, direction: int) -> bool:
         near = takewhile(lambda mark: apart(mark, edge) < _NEAR, beyond(edge, direction))
-        return any(mark in scenes and vector @ scenes[mark] > _SAME_SCENE for mark in near)
+        return any(
+            heights[best] < lowered(summit, _LESSER) and picture(best) @ picture(summit) > _SAME_SCENE
+            for summit in (summits[mark] for mark in near if mark in summits)
+        )
 
     for best in np.argsort(-similarity, kind="stable").tolist():
         if not free[best]:
             continue
-        floor = heights[best] - max(_TIE, (heights[best] - typical) / 2)
+        floor = lowered(best, 0.5)
         first, last = reach(best, -1, floor), reach(best, 1, floor)
         free[first : last + 1] = [False] * (last + 1 - first)
-        vector = timeline.vectors[timeline.pictures[best], 0]
-        if continues_a_scene(first, -1, vector) or continues_a_scene(last, 1, vector):
+        if is_a_flank(best, first, -1) or is_a_flank(best, last, 1):
             continue
-        scenes[first] = scenes[last] = vector
+        summits[first] = summits[last] = best
         others = first + np.flatnonzero(timeline.pictures[first : last + 1] != timeline.pictures[best])
         second = others[np.argsort(-similarity[others])[:1]].tolist()
         yield Peak(starts[first], stops[last], [best, *second])

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Self
 from PIL.Image import Image
 
 from longlook import cache, events, spans
+from longlook.background import together
 from longlook.index.moments import Moment
-from longlook.index.part import COARSE, FINE, PIXELS_A_SECOND, SPARSE, Part
+from longlook.index.part import COARSE, FINE, SPARSE, Part
+from longlook.index.reading import decoding_work
 from longlook.index.search import search
 from longlook.models import embedded
 from longlook.spans import Span
@@ -23,7 +25,8 @@ if TYPE_CHECKING:
 _FEWEST_SAMPLES = 40  # a sparse pass with fewer says too little
 _TASKS = {COARSE: "Indexing, coarse pass", FINE: "Indexing, fine pass"}
 _LOAD_SECONDS = 4.0
-_SAMPLE_WORK = {COARSE: 0.12, FINE: 0.02}  # core-seconds, on average over footage of which some is still
+_DECODED = {COARSE: 0.1, FINE: 1.0}  # of the work of playing the whole video
+_SAMPLE_WORK = {COARSE: 0.1, FINE: 0.02}  # core-seconds, on average over footage of which some is still
 
 
 class PictureIndex:
@@ -50,23 +53,27 @@ class PictureIndex:
 
     async def build_to(self, finest: float, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
-        for step in [step for step in self._steps if step >= finest]:
+        for step in self._steps[: self._steps.index(finest) + 1]:
             missing = await asyncio.to_thread(self._missing, step)
-            if not missing:
-                continue
-            task = _TASKS.get(step, "Indexing, sparse pass")
-            try:
-                for finished, (part, chunk) in enumerate(missing):
-                    if time.monotonic() >= deadline:
-                        return False
-                    if not self._model.revision:
-                        await asyncio.to_thread(self._model.download)
-                    events.progress(task, finished, len(missing))
-                    if not await part.add(step, chunk, deadline):
-                        return False
-            finally:
-                events.progress(task, len(missing), len(missing))
-            await asyncio.to_thread(cache.trim)
+            if missing and not (time.monotonic() < deadline and await self._add(step, missing, deadline)):
+                return False
+        return True
+
+    async def _add(self, step: float, missing: list[tuple[Part, int]], deadline: float) -> bool:
+        if not self._model.revision:
+            await asyncio.to_thread(self._model.download)
+        task = _TASKS.get(step, "Indexing, sparse pass")
+        try:
+            for finished, (part, chunk) in enumerate(missing):
+                events.progress(task, finished, len(missing))
+                # Decoding the next chunk meanwhile fills the time in which a core would idle.
+                ahead = [later.read(step, n, deadline) for later, n in missing[finished + 1 : finished + 2]]
+                added, *_ = await together(part.add(step, chunk, deadline), *ahead)
+                if not added or (ahead and time.monotonic() >= deadline):
+                    return False
+        finally:
+            events.progress(task, len(missing), len(missing))
+        await asyncio.to_thread(cache.trim)
         return True
 
     def seconds_needed(self, *, coarse: bool = False) -> float:
@@ -75,9 +82,7 @@ class PictureIndex:
         for part in self._parts:
             for step in (COARSE,) if coarse else (COARSE, FINE):
                 if left := spans.length(spans.gaps(part.sampled(step), part.start, part.end)):
-                    decoded = part.file.fps * left if step == FINE else 10 * left / step  # keyframes are dear
-                    work += _SAMPLE_WORK[step] * left / step
-                    work += decoded * part.file.width * part.file.height / PIXELS_A_SECOND
+                    work += _SAMPLE_WORK[step] * left / step + decoding_work(part.file, _DECODED[step] * left)
         return work and _LOAD_SECONDS + work / CORES
 
     def covered(self) -> list[Span]:

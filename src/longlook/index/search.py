@@ -14,8 +14,9 @@ from PIL.Image import Image
 from PIL.ImageOps import exif_transpose
 
 from longlook.index.moments import Moment
-from longlook.index.part import FINE, SIZE, Part
+from longlook.index.part import FINE, Part
 from longlook.index.peaks import peaks
+from longlook.index.reading import SIZE
 from longlook.video import Video, VideoFile
 
 if TYPE_CHECKING:
@@ -52,8 +53,8 @@ async def search(
     found = (match for part in parts for match in islice(_matches(part, vector), wanted))
     matches = await asyncio.to_thread(heapq.nlargest, wanted, found, lambda match: match.similarity)
     close = [match for match in matches[:_CONTENDERS] if match.similarity > matches[0].similarity - _DOUBT]
-    if refine and len(close) > 1:
-        await _rescore(video, [match for match in close if not match.by_detail], model, vector)
+    if refine and len(close) > 1 and (wholes := [match for match in close if not match.by_detail]):
+        await _rescore(video, wholes, model, vector)
     matches.sort(key=lambda match: -match.similarity)
     return [_moment(match, score(match.similarity)) for match in matches[:top]]
 
@@ -96,12 +97,11 @@ async def _rescore(
     video: Video, matches: Sequence[_Match], model: "Siglip", query: NDArray[np.float32]
 ) -> None:
     """Settle a close race with the stock model."""
+    positions = [match.file.offset + time for match in matches for time in match.frames]
+    frames = await asyncio.to_thread(video.frames_at, positions, SIZE)
+    similarities = iter(await model.embed_pictures([frame.image for frame in frames], exact=True) @ query)
     for match in matches:
-        frames = await asyncio.to_thread(
-            video.frames_at, [match.file.offset + time for time in match.frames], SIZE
-        )
-        vectors = await model.embed_pictures([frame.image for frame in frames], exact=True)
-        match.frames = dict(zip(match.frames, (vectors @ query).tolist(), strict=True))
+        match.frames = {time: float(next(similarities)) for time in match.frames}
 
 
 def _moment(match: _Match, score: float) -> Moment:

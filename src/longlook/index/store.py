@@ -13,6 +13,7 @@ from longlook.errors import LonglookError
 from longlook.index.changes import GRID, Signature
 
 FORMAT = 1
+_LENT = 0.99  # the length of a borrowed vector, which marks it and ranks it just below its own frame
 _TABLES = """
 CREATE TABLE IF NOT EXISTS pictures (time REAL PRIMARY KEY, signature BLOB, vector BLOB, detail BLOB);
 CREATE TABLE IF NOT EXISTS repeats (time REAL PRIMARY KEY, picture REAL);
@@ -22,13 +23,15 @@ CREATE TABLE IF NOT EXISTS done (step REAL, chunk INTEGER, PRIMARY KEY (step, ch
 
 @dataclass
 class Known:
-    """A distinct picture, named by the time of the frame that was embedded."""
+    """A distinct picture, named by the time of its frame."""
 
     time: float
     signature: Signature
-    vector: bytes | None = None
+    vector: bytes = b""
     detail: bytes | None = None
     """The vector of a crop around a small change that led to this picture."""
+    borrowed: bool = False
+    """Its `vector` is that of a picture that looks much the same."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,19 @@ class Timeline:
 
 def pack(vector: NDArray[np.float32]) -> bytes:
     return vector.astype("<f2").tobytes()
+
+
+def lend(picture: Known) -> bytes:
+    return pack(_LENT * _unpack(picture.vector))
+
+
+def _unpack(packed: bytes) -> NDArray[np.float32]:
+    return np.frombuffer(packed, "<f2").astype(np.float32)
+
+
+def _known(time: float, signature: bytes, vector: bytes, detail: bytes | None) -> Known:
+    borrowed = bool(np.linalg.norm(_unpack(vector)) < (1 + _LENT) / 2)
+    return Known(time, np.frombuffer(signature, np.uint8).reshape(GRID, GRID, 3), vector, detail, borrowed)
 
 
 class Store:
@@ -62,9 +78,7 @@ class Store:
             rows = database.execute(
                 "SELECT * FROM pictures WHERE time < ? ORDER BY time DESC LIMIT ?", [before, count]
             ).fetchall()
-        return [
-            Known(row[0], np.frombuffer(row[1], np.uint8).reshape(GRID, GRID, 3), *row[2:]) for row in rows
-        ]
+        return [_known(*row) for row in rows]
 
     def save(
         self,
@@ -94,7 +108,7 @@ class Store:
             return None
         embedded = [row[0] for row in rows]
         times, shown = np.array(sorted((marks | dict(zip(embedded, embedded, strict=True))).items())).T
-        vectors = np.frombuffer(b"".join(row[1] + row[2] for row in rows), "<f2").astype(np.float32)
+        vectors = _unpack(b"".join(row[1] + row[2] for row in rows))
         return Timeline(
             times, np.searchsorted(embedded, np.asarray(shown)), vectors.reshape(len(rows), 2, -1)
         )

@@ -9,6 +9,7 @@ from longlook.models.embedded import open_search_model
 from longlook.models.embedded.defaults import SEARCH_MODEL
 from longlook.models.embedded.hub import fetch
 from longlook.models.embedded.int8 import Int8Linear, has_int8
+from longlook.models.embedded.worker import Crew, Worker
 
 
 @pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="needs an x86 CPU")
@@ -19,6 +20,16 @@ def test_8_bit_layers_stay_close_to_floats_even_at_the_extremes():
         linear.weight[0], tokens[0, 0, 1:] = 1, 5  # the largest products, side by side
         exact = linear(tokens)
         assert ((Int8Linear(linear)(tokens) - exact).norm(dim=-1) / exact.norm(dim=-1)).max() < 0.05
+
+
+def test_a_crew_takes_a_core_each_and_leaves_other_threads_theirs():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        assert asyncio.run(Crew().map(lambda n: (n, torch.get_num_threads()), [7, 8])) == [(7, 1), (8, 1)]
+        assert asyncio.run(Worker().run(torch.get_num_threads)) == 3
+    finally:
+        torch.set_num_threads(before)
 
 
 @pytest.mark.real_models
@@ -39,3 +50,5 @@ def test_vectors_agree_with_stock_siglip():
     assert (exact * stock.image_embeds.numpy()).sum(axis=1).min() > 0.995
     assert (words * stock.text_embeds.numpy()).sum(axis=1).min() > 0.995
     assert (fast @ words.T).argmax(axis=0).tolist() == [0, 1, 2]
+    chances = stock.logits_per_image[0].sigmoid().tolist()
+    assert [model.probability(x) for x in (words @ exact[0]).tolist()] == pytest.approx(chances, abs=0.05)

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
@@ -10,6 +10,7 @@ from typing import TypeVar
 import torch
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Worker:
@@ -34,3 +35,23 @@ class Worker:
         """A long job calls this between steps, and ends there if nobody waits for it any more."""
         if self._abandoned.is_set():
             raise CancelledError
+
+
+class Crew:
+    """A thread for each core, with a core to each. Small jobs side by side beat each one spread over all."""
+
+    def __init__(self) -> None:
+        self._cores, self._starting = torch.get_num_threads(), threading.Lock()
+        self._threads = ThreadPoolExecutor(self._cores, "longlook-model", self._keep_to_one_core)
+
+    async def map(self, job: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """When cancelled, the jobs that have not begun are dropped."""
+        loop, work = asyncio.get_running_loop(), torch.inference_mode()(job)
+        return await asyncio.gather(*(loop.run_in_executor(self._threads, work, item) for item in items))
+
+    def _keep_to_one_core(self) -> None:
+        # The number is each thread's own, but a new thread starts with whichever was set last.
+        with self._starting, ThreadPoolExecutor(1) as elsewhere:
+            torch.get_num_threads()
+            torch.set_num_threads(1)
+            elsewhere.submit(torch.set_num_threads, self._cores)

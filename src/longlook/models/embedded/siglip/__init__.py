@@ -27,7 +27,6 @@ Vectors = NDArray[np.float32]
 
 class Siglip:
     def __init__(self, name: str) -> None:
-        name = getattr(name, "name", name)
         self._name, self._weights = name, hub.downloaded(name)
         self._loading_text, self._loading_vision = threading.Lock(), threading.Lock()
 

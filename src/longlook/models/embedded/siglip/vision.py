@@ -1,7 +1,7 @@
 """SigLIP2's vision tower, exact or sped up."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +16,12 @@ from torch.nn.functional import gelu, layer_norm, linear, normalize, scaled_dot_
 from longlook.models.embedded.device import best_device, best_dtype
 from longlook.models.embedded.int8 import Int8Linear, has_int8
 from longlook.models.embedded.siglip.text import EPSILON, HEADS, LAYERS
-from longlook.models.embedded.worker import Worker
+from longlook.models.embedded.worker import Crew, Worker
 
 Linears = Callable[[str], Callable[[Tensor], Tensor]]
 
 _SIDE, _PATCH = 224, 16
+_BATCH = 64
 _MERGED = 12  # in each layer, of 196 tokens
 _OUTLIERS = [f"encoder.layers.{depth}.mlp.fc2" for depth in range(8, LAYERS)]  # too large for 8 bits
 
@@ -35,7 +36,7 @@ class _Linear(NamedTuple):
 
 class VisionTower:
     def __init__(self, folder: Path) -> None:
-        self._worker, self._int8 = Worker(), has_int8(best_device())
+        self._worker, self._crew, self._int8 = Worker(), Crew(), has_int8(best_device())
         self._linear, self._fast_linear = cache(self._make_linear), cache(self._make_fast_linear)
         self._dtype = torch.float32 if self._int8 else best_dtype()
         with safe_open(folder / "model.safetensors", "pt") as file:
@@ -47,15 +48,12 @@ class VisionTower:
 
     async def embed(self, images: Sequence[Image.Image], exact: bool) -> NDArray[np.float32]:
         """An accelerator outruns the decoder, so only a CPU takes short cuts."""
-        on_cpu = best_device().type == "cpu"
-        size = 1 if on_cpu else 64
-        batches = [images[first : first + size] for first in range(0, len(images), size)]
-        return await self._worker.run(
-            lambda: np.concatenate([self._embed(batch, fast=on_cpu and not exact) for batch in batches])
-        )
+        if best_device().type == "cpu":
+            return np.concatenate(await self._crew.map(lambda image: self._embed([image], not exact), images))
+        batches = [images[first : first + _BATCH] for first in range(0, len(images), _BATCH)]
+        return np.concatenate([await self._worker.run(partial(self._embed, some, False)) for some in batches])
 
     def _embed(self, images: Sequence[Image.Image], fast: bool) -> NDArray[np.float32]:
-        self._worker.checkpoint()
         linears = self._fast_linear if fast else self._linear
         tokens = self._patches(images)
         sizes = torch.ones_like(tokens[..., :1])  # how many patches each token stands for
