@@ -39,23 +39,25 @@ class Eye:
         time: float,
         pixels: Pixels,
         soon: Callable[[], Pixels],
-        expected: Sequence[Reading],
+        earlier: Sequence[Reading],
+        later: Sequence[Reading],
         checkpoint: Callable[[], None],
     ) -> list[Reading]:
-        """`soon` gives a frame from a moment later. `expected` are the lines of the frames around."""
+        """`soon` gives a frame from a moment later. `earlier` and `later` are the lines of the frames around."""
         if self._blank.shape != pixels.shape:
             self._blank = np.zeros_like(pixels)
 
         def still(rect: Rect) -> bool:
             return compare(rect.of(pixels), rect.of(soon())).same
 
-        lines = _apart(line for line in expected if _is_shown(line, pixels, still))
+        stayed = [line for line in earlier if _stays(line, pixels, still)]
+        lines = _apart(stayed + [line for line in later if compare(line.pixels, line.rect.of(pixels)).same])
         found = blots(pixels)
         for blot in self._unexplained(found, lines, pixels, time):
             if not any(blot.share_in(line.rect) > 0.9 for line in lines):
                 lines = _apart([*lines, *self._recall(blot, pixels)])
         new = [blot for blot in self._unexplained(found, lines, pixels, time) if still(blot.grown(2, 2))]
-        for region in _regions(new, lines, pixels):
+        for region in _regions(new, [*found, *(line.rect for line in lines)], pixels):
             for line in self._examine(region, pixels, new, found, checkpoint):
                 self.clocks.notice(time, line.text, line.rect)
                 lines = [line, *(other for other in lines if not other.rect.meets(line.rect))]
@@ -109,7 +111,7 @@ class Eye:
             if not any(rect.meets(blot) for blot in new):
                 continue  # a neighbour, which the region may have cut in two
             checkpoint()
-            text = ocr.recognise(pixels, corners)
+            text = ocr.recognise(pixels, corners).lstrip("•·●▪■ ")
             if len(text) > 1 or text.isdigit():  # a lone letter is nearly always some round or upright thing
                 anchor = max(filter(rect.meets, found), key=lambda blot: blot.width)
                 line = Reading(text, rect, rect.of(pixels).copy(), anchor)
@@ -118,7 +120,7 @@ class Eye:
                 yield line
 
 
-def _is_shown(line: Reading, pixels: Pixels, still: Callable[[Rect], bool]) -> bool:
+def _stays(line: Reading, pixels: Pixels, still: Callable[[Rect], bool]) -> bool:
     """A line also stays while something small, such as the pointer, is passing over it."""
     likeness = compare(line.pixels, line.rect.of(pixels))
     return likeness.same or (likeness.kept > 0.75 and not tells_time(line.text) and not still(line.rect))
@@ -133,10 +135,21 @@ def _apart(lines: Iterable[Reading]) -> list[Reading]:
     return kept
 
 
-def _regions(new: Sequence[Rect], lines: Sequence[Reading], pixels: Pixels) -> list[Rect]:
-    """Where to look for lines: around the new blots, and along any line that one of them may continue."""
-    rows = [blot.grown(min(2 * blot.height, 80), 0) for blot in new]
-    rows += [line.rect for line in lines if any(line.rect.share_in(row) for row in rows)]
-    regions = united((row.grown(8, 8) for row in rows), pixels) if new else []
-    # A region inside another's bounds would be read twice.
-    return united(regions, pixels) if len(regions) > 1 else regions
+def _regions(new: Sequence[Rect], others: Sequence[Rect], pixels: Pixels) -> list[Rect]:
+    """Where to look for lines: around the new blots, and along whatever else may be of the same line."""
+    if not new:
+        return []
+    rows, rest = [], set(others) - set(new)
+    waiting = list(new)
+    while waiting:
+        rect = waiting.pop()
+        rows.append(row := rect.grown(min(2 * rect.height, 80), 0))
+        beside = {other for other in rest if other.share_in(row) and _level(other, row)}
+        waiting += beside
+        rest -= beside
+    # Twice, since a region inside another's bounds would be read again.
+    return united(united((row.grown(8, 8) for row in rows), pixels), pixels)
+
+
+def _level(a: Rect, b: Rect) -> bool:
+    return abs(a.top - b.top) + abs(a.bottom - b.bottom) < max(a.height, b.height) * 0.6

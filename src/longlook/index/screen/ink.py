@@ -72,9 +72,15 @@ def blots(pixels: Pixels) -> list[Rect]:
         bands = [ring._replace(bottom=rect.top - 1), ring._replace(top=rect.bottom + 1)]
         around = np.concatenate([band.of(contrast) for band in bands])
         lined = rect.width > 2 * rect.height and density > 0.25 and _share(around > _EDGE) < density / 4
-        if lined or _share(around > _CALM) < 0.1:
+        if lined or _share(around > _CALM) < 0.1 or _is_on_paper(ring.of(pixels)):
             found.append(rect)
     return found
+
+
+def _is_on_paper(pixels: Pixels) -> bool:
+    """Whether much of a patch has one shade, as in a tight paragraph or a table, where no line has a margin."""
+    counts = np.bincount(pixels.ravel(), minlength=256)
+    return bool(np.convolve(counts, np.ones(5)).max() > 0.45 * pixels.size)
 
 
 def united(rects: Iterable[Rect], pixels: Pixels) -> list[Rect]:

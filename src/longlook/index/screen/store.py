@@ -1,4 +1,4 @@
-"""One file's on-screen text in SQLite. Each save is one transaction, so a kill loses only the last seconds."""
+"""One file's on-screen text in SQLite. Each save is one transaction, so a kill loses only seconds."""
 
 import json
 import sqlite3

@@ -76,10 +76,16 @@ class Sweep:
         last = before
         for number, picture in enumerate(pictures, 1):
             following = pictures[number][1] if number < len(pictures) else None
-            last = self._look(picture, [*last.lines, *after.lines], following)
+            last = self._look(picture, last.lines, after.lines, following)
             yield last
 
-    def _look(self, picture: Picture, expected: Sequence[Reading], following: Pixels | None = None) -> _Look:
+    def _look(
+        self,
+        picture: Picture,
+        earlier: Sequence[Reading],
+        later: Sequence[Reading] = (),
+        following: Pixels | None = None,
+    ) -> _Look:
         time, pixels = picture
 
         @cache
@@ -90,7 +96,7 @@ class Sweep:
             return next((pixels for _, pixels in self._pictures([Cell(later, later)])), pixels)
 
         self.checkpoint()
-        return _Look(time, self.eye.read(time, pixels, soon, expected, self.checkpoint), pixels.shape)
+        return _Look(time, self.eye.read(time, pixels, soon, earlier, later, self.checkpoint), pixels.shape)
 
     def _pictures(self, cells: Sequence[Cell]) -> list[Picture]:
         self.checkpoint()

@@ -12,7 +12,7 @@ from longlook.models.embedded import sentences
 
 __all__ = ["WordMatch", "search_words"]
 
-_WEAK = 0.2
+WEAK = 0.2
 
 
 @dataclass(frozen=True)
@@ -37,26 +37,25 @@ async def search_words(query: str, cues: Mapping[str, Sequence[Cue]], top: int) 
         return []
     if embedded.is_installed():
         model = await asyncio.to_thread(sentences.open_sentences)
-        found = await ranking.candidates(query, searched, top, model)
-        scored = [(candidate.passage, candidate.probability(query)) for candidate in found]
+        scored = await ranking.by_both(query, searched, top, model)
     else:
         scored = await asyncio.to_thread(ranking.by_keyword, query, searched)
     matches: list[WordMatch] = []
     for passage, score in sorted(scored, key=lambda pair: (-pair[1], pair[0].start)):
-        match = WordMatch(passage.source, passage.start, passage.end, passage.text, score, score < _WEAK)
+        match = WordMatch(passage.source, passage.start, passage.end, passage.text, score, score < WEAK)
         if len(matches) < top and not any(_repeats(match, better) for better in matches):
             matches.append(match)
     return matches
 
 
 def _repeats(a: WordMatch, b: WordMatch) -> bool:
-    """Whether two matches are of one statement or one screen."""
-    return a.source == b.source and (a.start == b.start or (_overlap(a, b) and _share_words(a, b)))
-
-
-def _overlap(a: WordMatch, b: WordMatch) -> bool:
-    return a.start < b.end and b.start < a.end
-
-
-def _share_words(a: WordMatch, b: WordMatch) -> bool:
-    return a.source != "screen" or a.quote in b.quote or b.quote in a.quote
+    """Whether `a` adds nothing: it is of the same statement or screen, or is the same poor guess again."""
+    if a.source != b.source:
+        return False
+    overlap = min(a.end, b.end) - max(a.start, b.start)
+    share_words = a.quote in b.quote or b.quote in a.quote
+    return (
+        a.start == b.start
+        or (overlap > 1 and (share_words or a.source != "screen"))
+        or (a.weak and share_words)
+    )

@@ -19,20 +19,22 @@ _ACCENT = re.compile("[\u0300-\u036f\u064b-\u0652]")
 _STROKED = str.maketrans("øłđı", "oldi")
 _MAX_TERMS = 64
 
-_ASKING = frozenset(
-    """what when where which who whom whose why how  que qual quais quando onde quem como cual cuando donde
-    quien cuanto quanto quel quelle quand combien comment pourquoi wann wo wer wie welche welcher warum""".split()
+_ASKING = re.compile(
+    "what|when|where|which|who|whom|whose|why|how|que|qual|quais|quando|onde|quem|como|cual|cuando|donde|quien|"
+    "cuanto|quanto|quel|quelle|quand|combien|comment|pourquoi|wann|wo|wer|wie|welche|welcher|warum"
 )
-_FILLERS = _ASKING | frozenset(
-    """a an the is are was were be do does did of on in at to for and or it s i we you he she they this that
-    about with there say said says mention mentioned  o os as e de da el la los las es en del le les est un
-    une du der die das ist ein eine""".split()
+_FILLER = re.compile(
+    f"{_ASKING.pattern}|a|an|the|is|are|was|were|be|do|does|did|of|on|in|at|to|for|and|or|it|s|i|we|you|he|she|"
+    "they|this|that|about|with|there|say|said|says|mention|mentioned|o|os|as|e|de|da|el|la|los|las|es|en|del|le|"
+    "les|est|un|une|du|der|die|das|ist|ein|eine"
 )
 _UNSPACED_FILLERS = re.compile("为什么|什么|多少|怎么|哪里|哪个|我们|[的了是吗呢谁]")
 
 
 def is_question(query: str) -> bool:
-    return bool(re.search("[?？؟]|什么|多少|怎么|哪|吗", query) or _ASKING & set(_pieces(query)[:2]))
+    return bool(
+        re.search("[?？؟]|什么|多少|怎么|哪|吗", query) or any(map(_ASKING.fullmatch, _pieces(query)[:2]))
+    )
 
 
 def coverage(query: str, texts: Sequence[str]) -> NDArray[np.float64]:
@@ -78,7 +80,7 @@ def _query_terms(query: str) -> list[str]:
             parts = ["".join(parts)]
         for part in parts:
             terms += (_pairs(part) if _is_unspaced(part) else []) or [part]
-    return list(dict.fromkeys([term for term in terms if term not in _FILLERS] or terms))[:_MAX_TERMS]
+    return list(dict.fromkeys([term for term in terms if not _FILLER.fullmatch(term)] or terms))[:_MAX_TERMS]
 
 
 def _spelled(piece: str) -> str:

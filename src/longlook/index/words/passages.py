@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from longlook.index.subtitles.cues import Cue
 
@@ -10,6 +11,7 @@ _FULL_STOP = re.compile(r"[.?!。？！؟।][\"'”’»)」]*$")
 _PAUSE = 1.5  # seconds that end a statement which has no full stop
 _RELATED = 6.0  # seconds of silence across which a statement may still lean on another
 _LONG = 200  # bytes, which measure what is said more evenly across scripts than characters do
+_SHORT = 30
 _NEARBY = 40  # cues
 
 
@@ -27,6 +29,13 @@ class Statement:
     wider: tuple[Passage, ...]
     """The same with the one before it, and with the one after."""
 
+    @property
+    def leads_on(self) -> bool:
+        """A question, or a few words such as "Now, pricing.", opens what the next statement says."""
+        text = self.passage.text
+        followed = bool(self.wider) and self.wider[-1].end > self.passage.end
+        return followed and (text.endswith(("?", "？")) or len(text.encode()) < _SHORT)
+
 
 def statements(source: str, cues: Sequence[Cue]) -> list[Statement]:
     cues = [cue for cue in cues if cue.text.strip()]
@@ -42,8 +51,7 @@ def _spoken(source: str, cues: Sequence[Cue]) -> Iterator[Statement]:
         else:
             sentences.append(passage)
     for number, sentence in enumerate(sentences):
-        near = sentences[max(0, number - 1) : number + 2]
-        pairs = zip(near, near[1:], strict=False)
+        pairs = pairwise(sentences[max(0, number - 1) : number + 2])
         yield Statement(sentence, tuple(_in_turn(a, b) for a, b in pairs if b.start - a.end < _RELATED))
 
 
@@ -63,7 +71,7 @@ def _on_screen(source: str, cues: Sequence[Cue]) -> Iterator[Statement]:
         wider = tuple(_together(source, a, b) for a, b in ((before, cue), (cue, after)) if a and b)
         if after and _is_label(cue.text, after.text):
             yield Statement(wider[-1], ())
-        elif not (before and _is_label(before.text, cue.text) and _companion(before, [cue])):
+        elif not (before and _is_label(before.text, cue.text)):
             yield Statement(Passage(source, cue.start, cue.end, cue.text), wider)
 
 

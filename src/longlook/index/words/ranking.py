@@ -2,88 +2,91 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from longlook.index.words import keywords
+from longlook.index.words.meaning import Meaning
 from longlook.index.words.passages import Passage, Statement
-from longlook.index.words.vectors import vectors_of
 from longlook.models.embedded.sentences import Sentences
 
 _BY_MEANING, _BY_KEYWORD = 12, 6  # candidates, at the least
 _WIDENED = 4  # the best of them are also tried with their neighbours
-_WORTH_WIDENING = 1.5  # log odds
+_WORTH_WIDENING = 0.7  # log odds
 _VERBATIM = 0.9
 
-# A logistic fit of the three signs below. `benchmarks/words.py --fit` makes it again.
-WEIGHTS, BIAS = (0.5, 15.0, 1.0), -10.5
 
-
-@dataclass(frozen=True)
-class Candidate:
-    passage: Passage
+class Signs(NamedTuple):
     relevance: float
     """The ranking model's log odds."""
     similarity: float
     coverage: float
+    visual: float
 
     @property
-    def signs(self) -> tuple[float, float, float]:
-        return self.relevance, self.similarity, self.coverage
+    def log_odds(self) -> float:
+        return float(np.dot(WEIGHTS, self)) + BIAS
 
-    def probability(self, query: str) -> float:
-        fitted = float(1 / (1 + np.exp(-np.dot(WEIGHTS, self.signs) - BIAS)))
-        return (
-            max(fitted, _VERBATIM + fitted * (1 - _VERBATIM)) if _verbatim(query, self.coverage) else fitted
-        )
+
+# A logistic fit, which `benchmarks/words.py --fit` makes again.
+WEIGHTS, BIAS = Signs(0.49, 15.15, 2.25, -32.04), -6.33
 
 
 def by_keyword(query: str, statements: Sequence[Statement]) -> list[tuple[Passage, float]]:
-    """With no model, a passage is as likely as the share of the query's words in it suggests."""
     passages = [statement.passage for statement in statements]
     shares = keywords.coverage(query, [passage.text for passage in passages]).tolist()
-    return [
-        (passage, _VERBATIM if _verbatim(query, share) else 0.7 * share**2)
-        for passage, share in zip(passages, shares, strict=True)
-        if share
-    ]
+    return [(passage, _literal(share)) for passage, share in zip(passages, shares, strict=True) if share]
+
+
+async def by_both(
+    query: str, statements: Sequence[Statement], top: int, model: Sentences
+) -> list[tuple[Passage, float]]:
+    # Someone who types words rather than a question wants the places that hold them, whatever those mean.
+    literally = not keywords.is_question(query)
+    scored = []
+    for passage, signs in await candidates(query, statements, top, model):
+        doubt = 1 / (1 + np.exp(signs.log_odds)) * (1 - literally * _literal(signs.coverage))
+        scored.append((passage, float(1 - doubt)))
+    return scored
 
 
 async def candidates(
     query: str, statements: Sequence[Statement], top: int, model: Sentences
-) -> list[Candidate]:
+) -> list[tuple[Passage, Signs]]:
     """The statements closest by meaning or by keyword, each as narrow as it can be and still answer."""
     places: dict[str, list[Statement]] = {}
     for statement in statements:
         places.setdefault(statement.passage.text, []).append(statement)
-    texts = list(places)
-    similarity = await vectors_of(texts, model) @ (await model.embed([query]))[0]
+    texts, meaning = list(places), await Meaning.of(query, model)
+    similarity = await meaning.similarity(texts)
     coverage = await asyncio.to_thread(keywords.coverage, query, texts)
     closest = np.argsort(-similarity)[: max(_BY_MEANING, top)]
     fullest = np.lexsort((-similarity, -coverage))[: max(_BY_KEYWORD, top)]
     chosen = list(dict.fromkeys([*closest, *fullest[coverage[fullest] > 0]]))
     relevance = await model.relevance(query, [texts[number] for number in chosen])
     found = [
-        (statement, Candidate(statement.passage, float(odds), float(similarity[n]), float(coverage[n])))
+        (statement, Signs(float(odds), float(similarity[n]), float(coverage[n]), meaning.visual))
         for n, odds in zip(chosen, relevance, strict=True)
         for statement in places[texts[n]][:top]
     ]
-    found.sort(key=lambda pair: -pair[1].probability(query))
-    widened = [await _widen(query, *pair, model) for pair in found[:_WIDENED]]
-    return widened + [candidate for _, candidate in found[_WIDENED:]]
+    found.sort(key=lambda pair: -pair[1].log_odds)
+    widened = [await _widen(query, meaning, *pair) for pair in found[:_WIDENED]]
+    return widened + [(statement.passage, signs) for statement, signs in found[_WIDENED:]]
 
 
-async def _widen(query: str, statement: Statement, alone: Candidate, model: Sentences) -> Candidate:
+async def _widen(query: str, meaning: Meaning, statement: Statement, alone: Signs) -> tuple[Passage, Signs]:
     if not statement.wider:
-        return alone
-    relevance = await model.relevance(query, [passage.text for passage in statement.wider])
-    best = int(relevance.argmax())
-    if relevance[best] < alone.relevance + _WORTH_WIDENING:
-        return alone
-    return Candidate(statement.wider[best], float(relevance[best]), alone.similarity, alone.coverage)
+        return statement.passage, alone
+    texts = [passage.text for passage in statement.wider]
+    measured = zip(await meaning.model.relevance(query, texts), await meaning.similarity(texts), strict=True)
+    signs = [alone._replace(relevance=float(odds), similarity=float(cosine)) for odds, cosine in measured]
+    passage, best = max(zip(statement.wider, signs, strict=True), key=lambda pair: pair[1].log_odds)
+    if best.log_odds > alone.log_odds + _WORTH_WIDENING:
+        return passage, best
+    return statement.wider[-1] if statement.leads_on else statement.passage, alone
 
 
-def _verbatim(query: str, coverage: float) -> bool:
-    """Someone who types words rather than a question wants the places that hold them all."""
-    return coverage > 0.999 and not keywords.is_question(query)
+def _literal(coverage: float) -> float:
+    """The probability from keywords alone."""
+    return _VERBATIM * coverage**2
