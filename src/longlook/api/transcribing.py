@@ -5,11 +5,12 @@ import math
 from pathlib import Path
 
 from longlook import events, spans
-from longlook.api.calls import Source, Time, blocking, opening
+from longlook.api.calls import Source, blocking, opening
 from longlook.errors import InputError
 from longlook.index.subtitles import Cue, Subtitles, load_subtitles, without_subtitles
 from longlook.settings import load_settings
 from longlook.times import format_time, parse_time
+from longlook.video.file import Time
 
 
 async def transcribe_async(

@@ -23,9 +23,7 @@ def film(path, seconds, words=(), *, present=None, layout="mono", gains=(1,), co
         clock = np.arange(round(start * RATE), round(end * RATE))
         wave[clock] = 0.3 * np.sin(2 * np.pi * 100 * number * clock / RATE)
     with av.open(path, "w") as output:
-        picture = output.add_stream(
-            "libx264", 1, options={"g": "10", "preset": "ultrafast", "tune": "zerolatency"}
-        )
+        picture = output.add_stream("mpeg4", 1, options={"g": "10"})
         picture.width = picture.height = 32
         sounds = [output.add_stream(codec or "flac", RATE, layout=layout) for _ in range(tracks)]
         packets = []

@@ -130,6 +130,7 @@ def test_distant_sentences_in_two_languages_and_a_noise():
     assert [round(one.start) for one in heard.passed] == [1000]
     cues = sentences(heard.said | asyncio.run(model.transcribe(heard.passed, "es")).said)
     assert [cue.start for cue in cues] == pytest.approx([10, 1000, 3000], abs=0.5)
-    assert all(words in cue.text for words, cue in zip(["window", "mañana", "London"], cues, strict=True))
+    for words, cue in zip(["window", "reunión", "London"], cues, strict=True):
+        assert words in cue.text
     with pytest.raises(InputError, match="no language 'xx'"):
         asyncio.run(model.transcribe(phrases, "xx"))
