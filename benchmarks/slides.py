@@ -3,10 +3,10 @@
     python benchmarks/slides.py make FOLDER [--length 1h] [--seed N] [--height 720]
     python benchmarks/slides.py measure FOLDER [--script]
 
-`make` needs espeak-ng and ffmpeg. It writes talk.mp4, questions.jsonl and queries.jsonl for `longlook eval`, and
-script.json with what is said. Each fact is said once, and each code is shown once in small print.
+`make` needs espeak-ng and ffmpeg. It writes talk.mp4, questions.jsonl and queries.jsonl for `longlook eval`,
+and script.json with what is said. Each fact is said once, and each code is shown once in small print.
 The seed decides which facts and codes there are, their values and places, and all that lies between them.
-`measure` searches speech and screen text for each query. With `--script` it takes the script for the transcript.
+`measure` searches speech and screen text for each query. With `--script`, the script is the transcript.
 """
 
 import argparse
@@ -221,9 +221,7 @@ async def measure(folder: Path, from_script: bool) -> None:
             print(f"{'weak' if found else 'missed'}: {row['question']} {row['span']} -> {best}")
     for category, rows in results.items():
         found, quoted, firm = map(sum, zip(*rows, strict=True))
-        print(
-            f"{category}: {found} of {len(rows)} start within {TOLERANCE} s, {quoted} quote the answer, {firm} not weak"
-        )
+        print(f"{category}: {found} of {len(rows)} within {TOLERANCE} s, {quoted} quoted, {firm} not weak")
 
 
 if __name__ == "__main__":

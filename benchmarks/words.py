@@ -2,9 +2,9 @@
 
     python benchmarks/words.py [--fit]
 
-Each recording gets questions that one of its lines answers, questions near its subject that none answers, and questions
-about pictures. `--fit` prints the weights for index/words/ranking.py, and scores each recording with
-weights that were fitted without it.
+Each recording gets questions that one of its lines answers, questions near its subject that none answers,
+and questions about pictures. `--fit` prints the weights for index/words/ranking.py, and scores each
+recording with weights that were fitted without it.
 """
 
 import argparse

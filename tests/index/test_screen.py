@@ -74,7 +74,7 @@ def built(source, *span):
 
 
 def assert_all_shown(cues):
-    assert [cue.text for cue in cues] == [text for text, _, _ in SHOWN]
+    assert [cue.text for cue in cues] == [text for text, _, _ in SHOWN], cues
     for cue, (_, start, end) in zip(cues, SHOWN, strict=True):
         assert start <= cue.start <= start + 2
         assert cue.end == pytest.approx(end, abs=2)

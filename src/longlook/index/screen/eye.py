@@ -43,7 +43,7 @@ class Eye:
         later: Sequence[Reading],
         checkpoint: Callable[[], None],
     ) -> list[Reading]:
-        """`soon` gives a frame from a moment later. `earlier` and `later` are the lines of the frames around."""
+        """`soon` gives a frame a moment away. `earlier` and `later` are the lines of the looks around."""
         if self._blank.shape != pixels.shape:
             self._blank = np.zeros_like(pixels)
 

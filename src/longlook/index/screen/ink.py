@@ -78,7 +78,7 @@ def blots(pixels: Pixels) -> list[Rect]:
 
 
 def _is_on_paper(pixels: Pixels) -> bool:
-    """Whether much of a patch has one shade, as in a tight paragraph or a table, where no line has a margin."""
+    """Whether much of a patch has one shade, as in a tight paragraph or a table, which leave no margin."""
     counts = np.bincount(pixels.ravel(), minlength=256)
     return bool(np.convolve(counts, np.ones(5)).max() > 0.45 * pixels.size)
 

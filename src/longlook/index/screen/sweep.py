@@ -49,7 +49,12 @@ class Sweep:
                 continue
             look = self._look((max(time, start), pixels), last.lines)
             if look.time > last.time:
-                looks = [last, *(self._fine(last, look) if self._eventful(last, look, bursts) else [])]
+                looks = [last]
+                if self._eventful(last, look, bursts):
+                    looks += self._fine(last, look)
+                    look = self._look(
+                        (time, pixels), looks[-1].lines, look.lines
+                    )  # the pointer may be on one
                 yield look.time, list(self._shown(looks, look.time))
             last = look
         yield end, list(self._shown([last], end))
@@ -92,8 +97,9 @@ class Sweep:
         def soon() -> Pixels:
             if following is not None:
                 return following
-            later = min(time + float(np.clip(1 / self.file.fps, _MOMENT, FINE)), self.file.duration)
-            return next((pixels for _, pixels in self._pictures([Cell(later, later)])), pixels)
+            moment = float(np.clip(1 / self.file.fps, _MOMENT, FINE))
+            other = time + moment if time + moment < self.file.duration else max(0, time - moment)
+            return next((pixels for _, pixels in self._pictures([Cell(other, other)])), pixels)
 
         self.checkpoint()
         return _Look(time, self.eye.read(time, pixels, soon, earlier, later, self.checkpoint), pixels.shape)
