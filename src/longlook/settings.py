@@ -93,7 +93,10 @@ def save_default(settings: Settings) -> None:
         partial.write_text(tomlkit.dumps(document), encoding="utf-8")
 
 
-def first_problem(error: ValidationError) -> str:
+def first_problem(error: Exception) -> str:
+    """In one line, where pydantic would write many."""
+    if not isinstance(error, ValidationError):
+        return str(error)
     problem = error.errors()[0]
     return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")
 

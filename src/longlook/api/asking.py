@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from longlook import report as reports
-from longlook.api.calls import Source, Time, blocking, estimate, given_subtitles, opening
+from longlook.api.calls import Source, blocking, estimate, given_subtitles, opening
 from longlook.background import meanwhile, wait_for
 from longlook.index import Index
 from longlook.index.subtitles import Subtitles
@@ -18,6 +18,7 @@ from longlook.run.trace import check_writable
 from longlook.settings import load_settings
 from longlook.strategies import Strategy, load_strategy
 from longlook.video import Video
+from longlook.video.file import Time
 
 _REMEMBERED = 20  # exchanges
 

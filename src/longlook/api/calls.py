@@ -14,10 +14,9 @@ from longlook.index.subtitles import Subtitles, load_subtitles
 from longlook.spans import Span
 from longlook.times import parse_time
 from longlook.video import Video
-from longlook.video.file import span
+from longlook.video.file import Time, span
 
 Source = str | Path | Video
-Time = float | str
 P = ParamSpec("P")
 T = TypeVar("T")
 

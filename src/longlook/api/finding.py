@@ -11,7 +11,7 @@ from PIL.Image import Image
 
 from longlook import events, index, spans
 from longlook.api.asking import ask_async
-from longlook.api.calls import Source, Time, blocking, estimate, given_subtitles, opening
+from longlook.api.calls import Source, blocking, estimate, given_subtitles, opening
 from longlook.errors import InputError
 from longlook.index import SOURCES, Index, Moment
 from longlook.index.clips import save_clips
@@ -23,6 +23,7 @@ from longlook.strategies import Strategy
 from longlook.strategies.scout.occurrences import Lister, ListSettings
 from longlook.times import format_time, parse_time
 from longlook.video import Video
+from longlook.video.file import Time
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from longlook import events
 from longlook.models import Message, Reply, Request, Tool, ToolCall, tool_result, user
@@ -36,7 +36,7 @@ async def repaired(
                 raise ValueError("You declined. Only describe what the frames show, in the form asked for.")
             return read(reply)
         except ValueError as error:
-            reason = first_problem(error) if isinstance(error, ValidationError) else str(error)
+            reason = first_problem(error)
         if reply.ending == "cut_off":
             reason = f"It was cut off for length, so be much briefer. {reason}"
         events.emit("invalid_reply", reason=reason)

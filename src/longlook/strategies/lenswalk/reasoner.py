@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
 
-from pydantic import ValidationError
-
 from longlook import events
 from longlook.index.subtitles import Cue
 from longlook.models import Message, Model, Reply, Request, Tool, system, tool_result, user
@@ -72,7 +70,7 @@ class Reasoner:
         self._answer(reply, _prompts("result", report=report, cues=shown, left_out=cues[len(shown) :]))
 
     def correct(self, reply: Reply, error: Exception) -> None:
-        reason = first_problem(error) if isinstance(error, ValidationError) else str(error)
+        reason = first_problem(error)
         events.emit("invalid_reply", reason=reason)
         self.errors.append(reason)
         self._errors_in_a_row += 1

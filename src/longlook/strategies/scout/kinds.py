@@ -23,8 +23,8 @@ _GOING = r"""disappear | vanish | \bgone\b | missing | \btaken\b | \btook\b | re
 _COMING = r"""\bappear | arrive | (?:show|turn)\ up | delivered | placed | \bput\b
     | \baparec | appar | erschien | появ | 出现"""
 _HOW_OFTEN = r"""(?: ^\W*(?:how\ many\ times | how\ often | (?:list\ )?(?:every|each)\ time
-    | list\ (?:all|every)
-    | cuántas\ veces | quantas\ vezes | combien\ de\ fois | wie\ oft | сколько\ раз) | 几次 | 多少次 | 何回)"""
+    | list\ (?:all|every) | cuántas\ veces | quantas\ vezes | combien\ de\ fois | wie\ oft
+    | сколько\ раз) | 几次 | 多少次 | 何回)"""
 _KINDS: dict[Kind, re.Pattern[str]] = {
     "whole": _words(
         rf"""\b(?: {_SUMMARY} | overall | throughout | genre | as\ a\ whole | most\ of\ the\ time
@@ -66,7 +66,8 @@ SAME_PLACE = _words(
 PRONOUN = _words(r"\b(?:it|its|he|him|his|she|her|they|them|their|that|this)\b")
 _COUNTING = _words(
     rf"""{_HOW_OFTEN} (?:\ (?:is|are|was|were|does|do|did|can)\b)? (?:\ (?:we|you)\ see\b)? (?:\ any\b)?
-    | \b(?:appear|pass(?:\ by)?|show\ up|shown|seen|visible|happen|occur)? \ ?(?:in\ th(?:e|is)\ {_VIDEO})?\W*$"""
+    | \b(?:appear|pass(?:\ by)?|show\ up|shown|seen|visible|happen|occur)?
+      \ ?(?:in\ th(?:e|is)\ {_VIDEO})?\W*$"""
 )
 
 
