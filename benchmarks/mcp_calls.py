@@ -101,7 +101,7 @@ def alike(one, other) -> bool:
 
 
 def dialog(folder: Path) -> None:
-    """Scripted as a host would call: search, take the earliest lead, narrow it, and read it."""
+    """Scripted as a host would call: search, take the earliest quote of an error, narrow it, and read it."""
     path = folder / "session.mp4"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
@@ -120,7 +120,7 @@ def dialog(folder: Path) -> None:
             "The first dialog is on it:", any(0 <= at - FIRST_DIALOG < phone.DIALOG_SECONDS for at in shown)
         )
         moments = call("search", query="error", sources=["screen"])["moments"]
-        lead = min(parse_time(moment["time"]) for moment in moments if not moment.get("weak"))
+        lead = min(parse_time(moment["time"]) for moment in moments if "error" in moment["quote"].lower())
         after = call("find_change", start=lead - 5, end=lead + 1)["after"]["time"]
         text = call("crop", time=after, box=[0, 0.6, 1, 0.9])["text"]
         print(f"Exact frame: {parse_time(after) == FIRST_DIALOG}. Exact text: {phone.FIRST in text}.")
