@@ -13,7 +13,7 @@ from longlook.cli import app
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGINT for one process.")
 def test_serve_prints_its_address_and_stops_on_ctrl_c(films):
-    command = [sys.executable, "-m", "longlook", "serve", films, "--port", "0", "--token", "a b"]
+    command = [sys.executable, "-m", "longlook", "serve", films, "--port", "0", "--token", "ключ a"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().strip()

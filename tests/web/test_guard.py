@@ -1,6 +1,9 @@
+import functools
 import select
 import shutil
 import socket
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -87,6 +90,15 @@ def test_no_url_is_fetched_without_the_flag(films):
         )
         assert "--urls" in refused.json()["detail"]
         assert not select.select([site], [], [], 0)[0]
+
+
+def test_a_url_opens_with_the_flag(films, tmp_path):
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=films)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site, serving(tmp_path, urls=True) as client:
+        threading.Thread(target=site.serve_forever, args=[0.01], daemon=True).start()
+        last = asked(client, f"http://127.0.0.1:{site.server_port}/2-green.mp4")[-1]
+        site.shutdown()
+    assert last["result"]["text"] == "green"
 
 
 def test_a_run_about_another_video_is_not_served(films, squares):

@@ -31,6 +31,11 @@ def on_screen(page):
     return colours_in(picture(page.locator("#screen").screenshot()).convert("RGB"))
 
 
+def middle(page, selector):
+    box = page.locator(selector).bounding_box()
+    return box["x"] + box["width"] / 2
+
+
 def player_time(page):
     return page.evaluate("document.getElementById('player').currentTime")
 
@@ -77,16 +82,55 @@ def test_ask_watch_the_steps_follow_a_citation_and_open_the_saved_report(
 
 def test_stop_cancels_the_run_and_the_next_question_works(page, films):
     model = looker(delay=60)
-    with serving(films / "1-red.mp4", model=model) as client:
+    with serving(films / "1-red.mp4", model=model, strategy="scout") as client:
         visit(page, client)
         ask(page)
         expect(page.get_by_text("Asking fake")).to_be_visible()
+        expect(page.locator(".steps")).to_contain_text("Looking across, 0:00 to 0:40")
+        expect(page.locator("#lens")).to_be_visible()
         page.get_by_role("button", name="Stop").click()
         expect(page.locator(".stopped")).to_be_visible()
         eventually(lambda: next(history.summaries()).status == "cancelled")
         model.delay = 0
+        page.get_by_label("Strategy").select_option("uniform")
         ask(page)
         expect(page.locator(".said")).to_have_text("red")
+
+
+def test_answer_now_ends_with_what_there_is(page, squares, search_model):
+    with serving(squares, model=spotter(delay=2), strategy="scout") as client:
+        visit(page, client)
+        ask(page)
+        page.get_by_text("Answer now").click()
+        expect(page.locator(".verdict")).to_have_text("Cut short")
+
+
+def test_keys_move_the_player_and_the_theme_is_remembered(page, films):
+    with serving(films / "1-red.mp4") as client:
+        visit(page, client)
+        ask(page)
+        expect(page.locator(".said")).to_have_text("red")
+        cited = history.load("last").answer().evidence[0].time
+        page.keyboard.press("Escape")
+        for key, time in [("Home", 0), ("ArrowRight", 5), (".", 5.5), ("]", cited), (",", cited - 0.5)]:
+            page.keyboard.press(key)
+            expect(page.locator("#position")).to_have_value(f"0:{time:05.2f}")
+        page.get_by_label("Light or dark").click()
+        page.reload()
+        expect(page.locator("body")).to_have_css("background-color", "rgb(15, 16, 19)")
+
+
+def test_a_page_of_another_origin_gets_no_frame(page, films):
+    with serving(films) as client:
+        frame = f"{client.base_url}/api/frame?video=films/&time=1"
+        page.route(
+            "**/other", lambda route: route.fulfill(content_type="text/html", body=f'<img src="{frame}">')
+        )
+        widths = []
+        for host in ("127.0.0.1", "localhost"):
+            page.goto(f"http://{host}:{client.base_url.port}/other")
+            widths.append(page.evaluate("document.images[0].naturalWidth"))
+    assert widths == [160, 0]
 
 
 def test_a_failure_is_explained_and_can_be_tried_again(page, films):
@@ -117,6 +161,7 @@ def test_the_atlas_goes_down_to_one_frame_and_back_by_keyboard(page, squares):
         for key in ["ArrowDown"] * 3 + ["ArrowRight", "Enter"]:  # 405.5 to 407.8 s
             page.keyboard.press(key)
         expect(crumbs).to_have_count(3)
+        eventually(lambda: abs(middle(page, "#lens") - middle(page, "#playhead")) < 2)
         page.keyboard.press("ArrowRight")
         page.keyboard.press("Enter")
         expect(page.locator(".frame time")).to_have_text("6:46.000")

@@ -5,7 +5,6 @@ import socket
 import sys
 import threading
 import webbrowser
-from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlencode
 
@@ -54,7 +53,7 @@ def serve(
     limits = {"frames": max_frames, "tokens": max_tokens, "cost": max_cost, "seconds": max_seconds}
     load_strategy(strategy).budget(False, **limits)  # a mistake shows now, and not at the first question
     load_settings(model=model, base_url=base_url)
-    shelf = Shelf([locate(source) for source in sources or [Path.cwd()]], urls)
+    shelf = Shelf([locate(source) for source in sources or ["."]], urls)
     keywords = {"base_url": base_url} | {f"max_{key}": limit for key, limit in limits.items()}
 
     access = web.Access.for_host(host, token, name or ())

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import threading
 from collections.abc import AsyncIterator
+from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
@@ -61,7 +62,12 @@ async def ask(request: Request, setup: Served, asked: Question) -> AsyncIterator
         ticket, hurry = secrets.token_hex(8), threading.Event()
         running[ticket] = hurry
         events.emit("ticket", ticket=ticket)
-        keywords = setup.keywords | {"model": setup.model, "earlier": earlier, "hurry": hurry}
+        keywords: dict[str, Any] = {
+            "model": setup.model,
+            "earlier": earlier,
+            "hurry": hurry,
+            **setup.keywords,
+        }
         strategy = asked.strategy or setup.strategy
         try:
             return Answer.of(await ask_async(video, asked.question, asked.options, strategy, **keywords))

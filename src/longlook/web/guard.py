@@ -6,6 +6,7 @@ import socket
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
+from urllib.parse import quote, unquote
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
@@ -68,7 +69,9 @@ class Guard:
                     headers.setdefault(name, value)
                 if not refusal and self._access.token and "token" in request.query_params:
                     cookie = Response()
-                    cookie.set_cookie(_cookie(request), self._access.token, httponly=True, samesite="strict")
+                    cookie.set_cookie(
+                        _cookie(request), quote(self._access.token), httponly=True, samesite="strict"
+                    )
                     headers.append("Set-Cookie", cookie.headers["Set-Cookie"])
             await send(message)
 
@@ -86,7 +89,7 @@ class Guard:
         offered = (
             request.query_params.get("token", ""),
             request.headers.get("Authorization", "").removeprefix("Bearer "),
-            request.cookies.get(_cookie(request), ""),
+            unquote(request.cookies.get(_cookie(request), "")),
         )
         if not any(map(self._access.admits, offered)):
             cure = "Open the address that `longlook serve` printed, or send Authorization: Bearer TOKEN."

@@ -1,7 +1,7 @@
 // A running job as people read it: a list of steps, a line on what is happening now, and the timeline.
 
 import { address } from "./api.js";
-import { clock, count, el } from "./dom.js";
+import { clock, count, el, stretch } from "./dom.js";
 
 const GLIMPSES = 5;
 
@@ -11,8 +11,16 @@ export class Activity {
   #estimate = el("p.muted");
   #bar = el("progress", { hidden: true });
   #guess = el("p.guess", { hidden: true, dir: "auto" });
-  status = el("div.status", {}, this.#guess, el("p.waiting", { role: "status" }, el("span.spinner"), this.#now), this.#bar, this.#estimate);
+  status = el(
+    "div.status",
+    {},
+    this.#guess,
+    el("p.waiting", { role: "status" }, el("span.spinner"), this.#now),
+    this.#bar,
+    this.#estimate,
+  );
   #view;
+  #sent = new Set();
 
   constructor(view, doing) {
     this.#view = view;
@@ -27,9 +35,12 @@ export class Activity {
       case "start":
         return this.#doing("Deciding where to look");
       case "progress":
-        return event.done < event.total ? this.#doing(event.task, event.done / event.total) : this.#doing("Working");
+        return event.done < event.total
+          ? this.#doing(event.task, event.done / event.total)
+          : this.#doing("Working");
       case "estimate":
-        return (this.#estimate.textContent = event.seconds >= 10 ? `A full index takes about ${clock(event.seconds)}` : "");
+        return (this.#estimate.textContent =
+          event.seconds >= 10 ? `A full index takes about ${clock(event.seconds)}` : "");
       case "request":
         this.#estimate.textContent = "";
         return this.#doing(`Asking ${event.model}`);
@@ -41,8 +52,8 @@ export class Activity {
       case "retry":
         return this.#add("li.notice", `${event.reason} Trying again.`);
       case "step":
-        if (Number.isFinite(event.start)) timeline.focus([event.start, event.end ?? event.start]);
-        return this.#add("li", event.text);
+        timeline.focus([event.start, event.end]);
+        return this.#add("li", `${event.text}, ${stretch([event.start, event.end])}`);
       case "action":
         return timeline.focus(event.span);
       case "search":
@@ -50,7 +61,7 @@ export class Activity {
         timeline.candidates(event.moments.map((moment) => moment.position));
         return this.#add("li.candidate", `${count(event.moments.length, "candidate")} for “${event.query}”`);
       case "message":
-        return this.#look(event.parts.flatMap((part) => part.frames ?? []).map((frame) => frame.position));
+        return this.#look(event.parts.filter((part) => part.frames?.length));
     }
   }
 
@@ -59,8 +70,10 @@ export class Activity {
     return [...this.steps.querySelectorAll(".notice")].map((item) => el("p.caution", {}, item.textContent));
   }
 
-  #look(positions) {
-    if (!positions.length) return;
+  #look(pictures) {
+    if (pictures.every(({ picture }) => this.#sent.has(picture))) return;
+    for (const { picture } of pictures) this.#sent.add(picture);
+    const positions = pictures.flatMap(({ frames }) => frames.map((frame) => frame.position));
     const { video, player, timeline } = this.#view;
     const sorted = [...new Set(positions)].sort((a, b) => a - b);
     const span = [sorted[0], sorted.at(-1)];
@@ -72,11 +85,18 @@ export class Activity {
         el(
           "button",
           { title: clock(position, 1), onclick: () => player.show(position) },
-          el("img", { src: address("frame", { video: video.name, time: position.toFixed(6), size: 160 }), alt: clock(position, 1), loading: "lazy" }),
+          el("img", {
+            src: address("frame", { video: video.name, time: position.toFixed(6), size: 160 }),
+            alt: clock(position, 1),
+            loading: "lazy",
+          }),
         ),
       );
-    const where = [...new Set(span.map((position) => clock(position)))].join(" to ");
-    this.#add("li.looked", `Looked at ${count(sorted.length, "frame")}, ${where}`, el("div.glimpses", {}, glimpses));
+    this.#add(
+      "li.looked",
+      `Looked at ${count(sorted.length, "frame")}, ${stretch(span)}`,
+      el("div.glimpses", {}, glimpses),
+    );
   }
 
   #add(selector, ...content) {

@@ -35,7 +35,7 @@ export const post = (path, body, signal) =>
 /** Calls `listener` with each event of a long job, and returns its result. Aborting stops the job. */
 export async function follow(path, body, listener, signal) {
   const reader = (await post(path, body, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = ""; ; ) {
+  for (let rest = ""; ;) {
     const { value, done } = await connected(reader.read(), signal);
     if (done) throw new Error(GONE);
     const lines = (rest + value).split("\n");

@@ -74,10 +74,12 @@ function openWorkspace(video, strategies) {
 function listenToKeys(conversation, actions) {
   addEventListener("keydown", (event) => {
     const { target, key } = event;
-    const taken = event.defaultPrevented || event.isComposing || event.ctrlKey || event.metaKey || event.altKey;
+    const taken =
+      event.defaultPrevented || event.isComposing || event.ctrlKey || event.metaKey || event.altKey;
     if (taken || document.querySelector("dialog[open]")) return;
     if (key === "Escape") return conversation.stop() || target.blur();
-    if (target.matches("input, textarea, select") || (key === " " && target.matches("button, summary"))) return;
+    if (target.matches("input, textarea, select") || (key === " " && target.matches("button, summary")))
+      return;
     const action = actions[key.toLowerCase()];
     if (!action) return;
     event.preventDefault();
@@ -91,8 +93,10 @@ async function start() {
   history.replaceState(null, "", url);
   $("splash").append(waiting("Opening"));
   const library = await get("library");
-  const name = url.searchParams.get("video") ?? (library.videos.length === 1 && !library.urls ? library.videos[0] : null);
-  if (name === null) return showLibrary(library), showOnly("library");
+  const name =
+    url.searchParams.get("video") ??
+    (library.videos.length === 1 && !library.urls ? library.videos[0] : null);
+  if (name === null) return (showLibrary(library), showOnly("library"));
   $("title").textContent = name;
   document.title = `${name} · longlook`;
   $("splash").replaceChildren(waiting(name.includes("://") ? "Downloading the video" : "Opening the video"));
@@ -105,7 +109,12 @@ for (const button of document.querySelectorAll("[data-icon]")) button.prepend(ic
 $("theme").onclick = switchTheme;
 $("show-keys").onclick = () => $("keys").showModal();
 start().catch((error) => {
-  const ways = el("div.row", {}, el("button", { onclick: () => location.reload() }, "Try again"), el("a.button.quiet", { href: "./" }, "All videos"));
+  const ways = el(
+    "div.row",
+    {},
+    el("button", { onclick: () => location.reload() }, "Try again"),
+    el("a.button.quiet", { href: "./" }, "All videos"),
+  );
   $("splash").replaceChildren(empty("alert", "That did not open", error.message, ways));
   showOnly("splash");
 });

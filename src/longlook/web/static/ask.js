@@ -20,7 +20,11 @@ export class Conversation {
       event.preventDefault();
       const question = $("question").value.trim();
       if (this.#running || !question) return;
-      const options = $("options").hidden ? [] : $("options").value.split("\n").filter((line) => line.trim());
+      const options = $("options").hidden
+        ? []
+        : $("options")
+            .value.split("\n")
+            .filter((line) => line.trim());
       $("question").value = $("options").value = "";
       this.#showOptions(false);
       this.#ask(question, options);
@@ -53,11 +57,19 @@ export class Conversation {
   async #restart() {
     this.#earlier = [];
     this.#view.timeline.clear();
-    const welcome = empty("ask", "Ask about this video", "Watch the search move over the timeline, then check the frames that the answer rests on.");
+    const welcome = empty(
+      "ask",
+      "Ask about this video",
+      "Watch the search move over the timeline, then check the frames that the answer rests on.",
+    );
     $("thread").replaceChildren(welcome);
     this.#update();
     const earlier = await get("runs", { video: this.#view.video.name }).catch(() => []);
-    const links = earlier.slice(0, 6).map((run) => el("li", {}, el("button", { dir: "auto", onclick: () => this.#reopen(run) }, run.question)));
+    const links = earlier
+      .slice(0, 6)
+      .map((run) =>
+        el("li", {}, el("button", { dir: "auto", onclick: () => this.#reopen(run) }, run.question)),
+      );
     if (links.length) welcome.append(el("h3", {}, "Asked before"), el("ul.earlier", {}, links));
   }
 
@@ -84,7 +96,13 @@ export class Conversation {
       this.#update();
     };
     try {
-      const asked = { video: video.name, question, options, strategy: $("strategy").value, earlier: this.#earlier.slice(-REMEMBERED) };
+      const asked = {
+        video: video.name,
+        question,
+        options,
+        strategy: $("strategy").value,
+        earlier: this.#earlier.slice(-REMEMBERED),
+      };
       const answer = await follow("ask", asked, listener, signal);
       const steps = activity.steps.childElementCount;
       if (steps) turn.append(el("details", {}, el("summary", {}, count(steps, "step")), activity.steps));
@@ -92,7 +110,11 @@ export class Conversation {
       this.#present(turn, answer);
     } catch (error) {
       const again = () => this.#running || (turn.remove(), this.#ask(question, options));
-      this.#keepingUp(() => turn.append(signal.aborted ? el("p.stopped", {}, "Stopped. What was indexed is kept.") : problem(error, again)));
+      this.#keepingUp(() =>
+        turn.append(
+          signal.aborted ? el("p.stopped", {}, "Stopped. What was indexed is kept.") : problem(error, again),
+        ),
+      );
     } finally {
       activity.status.remove();
       timeline.focus(null);
@@ -102,7 +124,17 @@ export class Conversation {
   }
 
   #addTurn(question, options, ...content) {
-    const asked = el("div.asked", { dir: "auto" }, question, options.length > 0 && el("ol", { type: "A" }, options.map((option) => el("li", {}, option))));
+    const asked = el(
+      "div.asked",
+      { dir: "auto" },
+      question,
+      options.length > 0 &&
+        el(
+          "ol",
+          { type: "A" },
+          options.map((option) => el("li", {}, option)),
+        ),
+    );
     const turn = el("article.turn", {}, asked, content);
     $("thread").querySelector(".empty")?.remove();
     $("thread").append(turn);
@@ -115,7 +147,8 @@ export class Conversation {
     this.#earlier.push(answer.run);
     turn.append(answerCard(this.#view, answer));
     markAnswer(this.#view, answer);
-    if (answer.evidence.length && !player.playing && !$("ask").hidden) player.show(answer.evidence[0].position);
+    if (answer.evidence.length && !player.playing && !$("ask").hidden)
+      player.show(answer.evidence[0].position);
     $("thread").scrollTop = turn.offsetTop - 16;
   }
 

@@ -31,7 +31,14 @@ export class Atlas {
     const { signal } = (this.#loading = new AbortController());
     const down = this.#way.length > 0;
     $("cells").ariaBusy = true;
-    if (!down) $("cells").replaceChildren(el("div.grid", {}, Array.from({ length: 16 }, () => el("div.cell.shimmer"))));
+    if (!down)
+      $("cells").replaceChildren(
+        el(
+          "div.grid",
+          {},
+          Array.from({ length: 16 }, () => el("div.cell.shimmer")),
+        ),
+      );
     try {
       this.#way.push(await get("atlas", { video: this.#view.video.name, ...span }, signal));
       this.#draw(down);
@@ -54,16 +61,29 @@ export class Atlas {
   #draw(focus) {
     const level = this.#way.at(-1);
     $("cells").ariaBusy = false;
-    $("cells").replaceChildren(level.cells ? el("div.grid", {}, level.cells.map((_, id) => this.#cell(level, id))) : this.#frame(level));
+    $("cells").replaceChildren(
+      level.cells
+        ? el(
+            "div.grid",
+            {},
+            level.cells.map((_, id) => this.#cell(level, id)),
+          )
+        : this.#frame(level),
+    );
     $("back").disabled = this.#way.length < 2;
     $("crumbs").replaceChildren(
       ...this.#way.map((step, depth) =>
-        el("button.quiet", { onclick: () => this.back(depth + 1), ariaCurrent: step === level ? "step" : null }, depth ? crumb(step) : "Whole video"),
+        el(
+          "button.quiet",
+          { onclick: () => this.back(depth + 1), ariaCurrent: step === level ? "step" : null },
+          depth ? crumb(step, step === level) : "Whole video",
+        ),
       ),
     );
     if ($("atlas").hidden) return;
     this.#view.timeline.focus(this.#way.length > 1 && [level.start, level.end]);
-    if (focus) ($("cells").querySelectorAll("button")[level.opened ?? 0] ?? $("back")).focus({ preventScroll: true });
+    if (focus)
+      ($("cells").querySelectorAll("button")[level.opened ?? 0] ?? $("back")).focus({ preventScroll: true });
   }
 
   #cell(level, id) {
@@ -71,21 +91,40 @@ export class Atlas {
     const time = clock(cell.position ?? cell.start, decimals(cell));
     return el(
       "button.cell",
-      { onclick: () => this.#choose(level, id), disabled: !cell.image && !cell.expandable, title: cell.subtitle },
+      {
+        onclick: () => this.#choose(level, id),
+        disabled: !cell.image && !cell.expandable,
+        title: cell.subtitle,
+      },
       cell.image ? el("img", { src: cell.image, alt: "" }) : el("span.unreadable", {}, "Damaged"),
-      el("span.row", {}, el("time", {}, time), el("span.muted", {}, cell.expandable ? length(cell) : "1 frame")),
+      el(
+        "span.row",
+        {},
+        el("time", {}, time),
+        el("span.muted", {}, cell.expandable ? length(cell) : "1 frame"),
+      ),
       cell.subtitle && el("span.words", { dir: "auto" }, cell.subtitle),
     );
   }
 
   #frame({ position, subtitle }) {
     const src = address("frame", { video: this.#view.video.name, time: position.toFixed(6) });
-    const save = el("a.button", { href: src, download: `${clock(position, 3).replaceAll(":", "-")}.jpg` }, "Save frame");
+    const save = el(
+      "a.button",
+      { href: src, download: `${clock(position, 3).replaceAll(":", "-")}.jpg` },
+      "Save frame",
+    );
     return el(
       "figure.frame",
       {},
       el("img", { src, alt: "One frame" }),
-      el("figcaption.row", {}, el("time", {}, clock(position, 3)), el("span.muted.grow", { dir: "auto" }, subtitle), save),
+      el(
+        "figcaption.row",
+        {},
+        el("time", {}, clock(position, 3)),
+        el("span.muted.grow", { dir: "auto" }, subtitle),
+        save,
+      ),
     );
   }
 
@@ -103,8 +142,12 @@ const decimals = ({ start, end }) => (end - start < 0.5 ? 3 : end - start < 10 ?
 
 function length({ start, end }) {
   const seconds = end - start;
-  const [amount, unit] = seconds >= 5400 ? [seconds / 3600, "h"] : seconds >= 90 ? [seconds / 60, "min"] : [seconds, "s"];
+  const [amount, unit] =
+    seconds >= 5400 ? [seconds / 3600, "h"] : seconds >= 90 ? [seconds / 60, "min"] : [seconds, "s"];
   return `${Number(amount.toPrecision(2))} ${unit}`;
 }
 
-const crumb = (step) => (step.cells ? [step.start, step.end].map((edge) => clock(edge, decimals(step))).join("–") : "Frame");
+function crumb(step, current) {
+  const edges = current ? [step.start, step.end] : [step.start];
+  return step.cells ? edges.map((edge) => clock(edge, decimals(step))).join("–") : "Frame";
+}

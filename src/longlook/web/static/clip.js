@@ -12,7 +12,10 @@ export function openClip({ video, player }, position, span) {
   const [start, end] = span ? [span[0] - PADDING, span[1] + PADDING] : [position - AROUND, position + AROUND];
   // Rounded inwards, since a clip cannot reach into the next file.
   form.start.value = clock(Math.ceil(10 * Math.max(start, position - REACH, file.offset)) / 10, 1);
-  form.end.value = clock(Math.floor(10 * Math.min(end, position + REACH, file.offset + file.duration)) / 10, 1);
+  form.end.value = clock(
+    Math.floor(10 * Math.min(end, position + REACH, file.offset + file.duration)) / 10,
+    1,
+  );
 
   const closed = new AbortController();
   dialog.onclose = () => closed.abort();

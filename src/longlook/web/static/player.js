@@ -22,7 +22,8 @@ export class Player extends EventTarget {
     const media = this.#media;
     media.onerror = () => this.#fallBack();
     media.onloadedmetadata = () => {
-      if (!media.videoWidth) this.#fallBack(); // the browser knows only its sound
+      if (!media.videoWidth)
+        this.#fallBack(); // the browser knows only its sound
       else if (this.#converting) this.#prepareNextClip();
       else this.seek(this.position);
     };
@@ -34,7 +35,8 @@ export class Player extends EventTarget {
     $("screen").onclick = $("play").onclick = () => this.toggle();
     $("earlier").onclick = () => this.step(-1);
     $("later").onclick = () => this.step(1);
-    $("enlarge").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : $("screen").requestFullscreen());
+    $("enlarge").onclick = () =>
+      document.fullscreenElement ? document.exitFullscreen() : $("screen").requestFullscreen();
     $("mute").onclick = () => {
       $("mute").ariaPressed = media.muted = !media.muted;
       $("mute").replaceChildren(icon(media.muted ? "mute" : "sound"));
@@ -58,10 +60,14 @@ export class Player extends EventTarget {
     if (this.#converting) return this.#convert();
     if (file !== before) {
       this.#showStill(false);
-      this.#load(file.offset, address("media", { video: this.#video.name, file: this.#video.files.indexOf(file) }));
+      this.#load(
+        file.offset,
+        address("media", { video: this.#video.name, file: this.#video.files.indexOf(file) }),
+      );
     } else if (this.#media.readyState) {
       this.#media.currentTime = position - file.offset + NUDGE;
-      if (this.playing && this.#media.ended) this.#playOn(); // starting it now would rewind it
+      if (this.playing && this.#media.ended)
+        this.#playOn(); // starting it now would rewind it
       else if (this.playing) this.#start();
     }
   }
@@ -98,7 +104,12 @@ export class Player extends EventTarget {
   #convert() {
     const start = this.position;
     $("still").src = address("frame", { video: this.#video.name, time: start.toFixed(6), size: 1920 });
-    this.#showStill(true, this.playing ? "Converting a short clip…" : "This browser cannot play the format. Play converts it in short clips.");
+    this.#showStill(
+      true,
+      this.playing
+        ? "Converting a short clip…"
+        : "This browser cannot play the format. Play converts it in short clips.",
+    );
     if (!this.playing) return;
     this.#load(start, this.#clipFrom(start));
     this.#start();
@@ -174,7 +185,8 @@ export class Player extends EventTarget {
     this.position = position;
     const file = this.#file;
     if (document.activeElement !== $("position")) $("position").value = clock(position, 2);
-    if (this.#video.files.length > 1) $("file").textContent = `${file.name} at ${clock(position - file.offset)}`;
+    if (this.#video.files.length > 1)
+      $("file").textContent = `${file.name} at ${clock(position - file.offset)}`;
     this.dispatchEvent(new Event("move"));
   }
 }

@@ -34,7 +34,9 @@ export class Timeline {
     new ResizeObserver(() => this.#drawRuler()).observe(track);
     $("seams").append(...video.files.slice(1, 200).map((file) => this.#place(el("i"), file.offset)));
     get("atlas", { video: video.name })
-      .then((grid) => $("strip").append(...grid.cells.map((cell) => el("img", { src: cell.image ?? "", alt: "" }))))
+      .then((grid) =>
+        $("strip").append(...grid.cells.map((cell) => el("img", { src: cell.image ?? "", alt: "" }))),
+      )
       .catch(() => {}) // the strip is only a backdrop, and the atlas tab gives the reason
       .finally(() => $("strip").classList.remove("shimmer"));
   }
