@@ -1,5 +1,7 @@
 """The geometry of sheets and crops."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ from PIL import Image
 
 from longlook import looking
 from longlook.errors import InputError
-from longlook.video import Frame, Video
+from longlook.video import Frame, Video, pool
 
 SIZES = st.sampled_from([(1920, 1080), (1080, 2400), (640, 640), (3840, 1080), (160, 96), (96, 700)])
 FRACTIONS = st.floats(0, 1)
@@ -69,3 +71,10 @@ def test_a_crop_shows_its_box(a, b, c, d, side):
 def test_what_is_no_box_is_refused(box):
     with pytest.raises(InputError, match="fractions"):
         looking.crop(frame(Image.new("RGB", (64, 36))), box, 100)
+
+
+def test_a_sheet_does_not_wait_for_other_decoding(squares):
+    with ThreadPoolExecutor(1) as thread, ExitStack() as busy:
+        for _ in range(pool.CORES):
+            busy.enter_context(pool.cores.get())
+        assert len(thread.submit(looking.sheet, Video(squares), (0, 600), 4, 400).result(20).frames) == 4

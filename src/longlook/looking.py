@@ -11,8 +11,10 @@ from longlook.index.subtitles import Cue
 from longlook.models.messages import Picture
 from longlook.spans import Span
 from longlook.video import Frame, Video, contact_sheet
+from longlook.video.pool import foreground
 
 _MAGNIFY = 4  # times; a model reads a small crop better enlarged, but not without end
+_GAP = 3  # pixels between cells, and one for rounding
 _STRIP = 20  # pixels above a cell for its label, or 9% of a large cell
 _LABEL, _PASSAGE = 16, 600  # characters of a line's id and time, and of a run of lines that makes sense alone
 
@@ -21,8 +23,9 @@ def sheet(
     video: Video, span: Span, count: int, side: int, label: Callable[[Frame], str] | None = None
 ) -> Picture:
     """Up to `count` frames across a stretch, each under its time, within `side` pixels each way."""
-    _, cell = _grid(count, video.files[0].width / video.files[0].height, side)
-    frames = some(video.sample(count, *span, size=cell))
+    with foreground():
+        _, cell = _grid(count, video.files[0].width / video.files[0].height, side)
+        frames = some(video.sample(count, *span, size=cell))
     return side_by_side(frames, side, label and [label(frame) for frame in frames])
 
 
@@ -75,8 +78,8 @@ def _grid(count: int, aspect: float, side: int) -> tuple[int, int]:
 
     def cell(columns: int) -> float:
         row = side / math.ceil(count / columns)
-        width = min(side / columns, (row - max(_STRIP, 0.09 * row * max(1, aspect))) * aspect)
+        width = min(side / columns - _GAP, (row - _GAP - max(_STRIP, 0.09 * row * max(1, aspect))) * aspect)
         return width / min(1, aspect)
 
     columns = max(range(1, max(1, count) + 1), key=cell)
-    return columns, max(32, int(cell(columns)) - 2)
+    return columns, max(32, int(cell(columns)))

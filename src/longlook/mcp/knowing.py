@@ -167,7 +167,7 @@ def _found(video: Video, moments: list[Moment]) -> Result:
 
     if not moments:
         return Result({"moments": []})
-    with drawing:
+    with drawing():
         shown = video.frames_at([moment.position for moment in moments], enough(len(moments)))
         labels = [stamp(moment.position) for moment in moments]
         return Result({"moments": fitting(map(listed, moments))}, pictured(shown, labels))

@@ -5,7 +5,8 @@ import itertools
 import math
 import secrets
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 from PIL import ImageOps
@@ -23,9 +24,9 @@ from longlook.models.embedded import ocr
 from longlook.paths import unused
 from longlook.spans import Span
 from longlook.video import Frame, Video, VideoFile
-from longlook.video.pool import CORES
+from longlook.video.pool import CORES, foreground
 
-drawing = threading.Semaphore(min(4, CORES + 1))  # more at once would take more memory, and no less time
+_drawing = threading.Semaphore(min(4, CORES + 1))  # more at once would take more memory, and no less time
 _cutting = threading.Semaphore(2)
 
 
@@ -76,7 +77,7 @@ def highlights(job: Job, video: Name, start: Time = "0", end: End = "", count: C
     opened = job.setup.shelf.open(video)
     span = stretch(opened, start, end)
     times, compared = most_varied(opened, span, count)
-    with drawing:
+    with drawing():
         encoded = pictured(looking.some(opened.frames_at(times, enough(len(times)))))
     data = {"times": list(map(stamp, times)), "longest_uncompared_seconds": _longest_gap(compared, span)}
     return Result(data, encoded)
@@ -88,7 +89,7 @@ def frames(job: Job, video: Name, times: Annotated[list[Time], Field(min_length=
     Give one time to see detail, or two to compare before and after. Cite the times returned.
     """
     opened = job.setup.shelf.open(video)
-    with drawing:
+    with drawing():
         shown = opened.frames_at(times, SIDE)
         return Result({"frames": [place(opened, frame) for frame in shown]}, pictured(shown))
 
@@ -101,7 +102,7 @@ async def crop(job: Job, video: Name, time: Time, box: Edges = WHOLE) -> Result:
 
     def cut() -> tuple[Image, Result]:
         opened = job.setup.shelf.open(video)
-        with drawing:
+        with drawing():
             frame = opened.frame_at(time)
             part = looking.crop(frame, box, SIDE)
             result = Result(place(opened, part), jpeg(part.image))
@@ -133,7 +134,7 @@ def find_change(job: Job, video: Name, start: Time, end: Time, box: Edges = WHOL
         advice = "The box looks the same at both times. Choose an end at which you saw the change, or zoom."
         return Result({"changed": False, "next": advice})
     data = {"changed": True, "before": place(opened, found.last), "after": place(opened, found.first)}
-    with drawing:
+    with drawing():
         labels = [f"before {_label(found.last)}", f"after {_label(found.first)}"]
         return Result(data, pictured([found.last, found.first], labels))
 
@@ -149,6 +150,12 @@ def clip(job: Job, video: Name, start: Time, end: Time) -> Result:
     return Result({"path": str(path), "start": stamp(first), "end": stamp(last)})
 
 
+@contextmanager
+def drawing() -> Iterator[None]:
+    with _drawing, foreground():
+        yield
+
+
 def pictured(shown: Sequence[Frame], labels: Sequence[str] | None = None) -> bytes:
     """One frame has no label, so that a box on the picture is a box on the frame."""
     if len(shown) == 1:
@@ -158,7 +165,7 @@ def pictured(shown: Sequence[Frame], labels: Sequence[str] | None = None) -> byt
 
 
 def _sheet(video: Video, span: Span, count: int) -> Result:
-    with drawing:
+    with drawing():
         picture = looking.sheet(video, span, count, SIDE, _label)
         encoded = jpeg(picture.image)
     times = [frame.position for frame in picture.frames]

@@ -6,12 +6,16 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from typing import Generic, Protocol, TypeVar
 
 from PIL.Image import Image
 
 CORES = min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+_USUAL, _FOREGROUND = threading.Semaphore(CORES), threading.Semaphore(CORES)
+cores = ContextVar("cores", default=_USUAL)
+"""A turn at decoding is taken from these."""
 
 
 class Closable(Protocol):
@@ -21,6 +25,16 @@ class Closable(Protocol):
 T = TypeVar("T")
 R = TypeVar("R")
 C = TypeVar("C", bound=Closable)
+
+
+@contextmanager
+def foreground() -> Iterator[None]:
+    """Frames that someone is waiting to see do not queue behind those of an index or a clip."""
+    token = cores.set(_FOREGROUND)
+    try:
+        yield
+    finally:
+        cores.reset(token)
 
 
 def on_all_cores(work: Callable[[T], R], items: Sequence[T]) -> list[R]:

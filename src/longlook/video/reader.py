@@ -18,12 +18,11 @@ from longlook.video.decoder import Damage, Decoder, Shown
 from longlook.video.demuxer import Demuxer, Packet
 from longlook.video.layout import Layout
 from longlook.video.losses import forbids_zeros, is_wiped
-from longlook.video.pool import CORES, PictureCache, Pool
+from longlook.video.pool import CORES, PictureCache, Pool, cores
 
 demuxers = Pool[Demuxer](limit=8)
 pictures = PictureCache[float](limit=256 * 2**20)
 _decoders = Pool[Decoder](limit=CORES + 1)
-_cores = threading.Semaphore(CORES)
 
 _MAX_RUN_UP_SECONDS = 60
 _SPARE_PACKETS = 4
@@ -69,7 +68,7 @@ class Reader:
         """One of a request's `jobs`. With few of them, each decoder gets several threads."""
         with self._lock:
             turn = self._busy.setdefault(entry, threading.Lock())
-        with turn, _cores:  # a second worker after the same frames waits, then finds them cached
+        with turn, cores.get():  # a second worker after the same frames waits, then finds them cached
             stay = jobs == 1  # as when stepping through frames, or through a long stretch with no keyframe
             packets, chosen = self._choose(entry, cells, self._look_ahead * (3 if stay else 1) + stay * CORES)
             views = {n: (self._owner, packets[n].time, size) for n in chosen if n is not None}
