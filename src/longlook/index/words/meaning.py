@@ -9,6 +9,8 @@ import numpy as np
 from longlook.index.words.vectors import vectors_of
 from longlook.models.embedded.sentences import Floats, Sentences
 
+_FEW_WORDS = 24  # bytes. Shorter texts resemble any short query, merely by being short
+
 # Landmarks in the model's space. Being multilingual, it needs them in one language only.
 _ABOUT_SIGHTS = (
     "What is the person wearing?",
@@ -73,4 +75,5 @@ class Meaning:
     async def similarity(self, texts: Sequence[str]) -> Floats:
         vectors = await vectors_of(texts, self.model) - self.centre
         cosines: Floats = vectors @ self.direction / np.linalg.norm(vectors, axis=1)
-        return cosines
+        lengths = np.array([len(text.encode()) for text in texts], np.float32)
+        return cosines * np.sqrt(np.minimum(1, lengths / _FEW_WORDS))

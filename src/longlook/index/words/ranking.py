@@ -30,7 +30,7 @@ class Signs(NamedTuple):
 
 
 # A logistic fit, which `benchmarks/words.py --fit` makes again.
-WEIGHTS, BIAS = Signs(0.49, 15.15, 2.25, -32.04), -6.33
+WEIGHTS, BIAS = Signs(0.5, 14.8, 2.0, -29.4), -5.8
 
 
 def by_keyword(query: str, statements: Sequence[Statement]) -> list[tuple[Passage, float]]:
