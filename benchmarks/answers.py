@@ -1,23 +1,30 @@
 """How fast the picture index builds, how well `find` ranks, and how `scout` compares with the baselines.
 
-    python benchmarks/answers.py FOLDER [index] [find] [accuracy] [latency]
+    python benchmarks/answers.py FOLDER [index] [find] [accuracy] [latency] [second]
 
 FOLDER holds questions.jsonl (video, question, options, answer, span) and queries.jsonl (video, query, span),
-all about one video. `index` starts from nothing and replaces the stored index of that video.
+all about one video. `index` starts from nothing and replaces the stored picture index of that video.
+`find` builds speech and screen text too, and `second` needs that done.
 """
 
 import argparse
+import asyncio
 import json
 import logging
 import math
 import resource
 import shutil
 import statistics
+import subprocess
+import sys
 import time
 from pathlib import Path
 
+from PIL import Image
+
 import longlook
 from longlook import cache
+from longlook.index import SOURCES
 from longlook.index.store import FORMAT
 from longlook.models import embedded
 from longlook.models.embedded.defaults import SEARCH_MODEL
@@ -25,6 +32,7 @@ from longlook.models.embedded.hub import fetch
 from longlook.paths import cache_folder
 
 SLICE_SECONDS = 96
+PICTURES = ["picture"]
 STRATEGIES = ("blind", "uniform", "scout")
 
 
@@ -73,10 +81,11 @@ def usual_recipe(video):
 
 
 def index(video, questions, queries):
-    revision = embedded.open_search_model().revision  # neither side is charged for loading the model
-    shutil.rmtree(cache.entry("index", FORMAT, cache.fingerprint(video), revision))
-    coarse = timed(lambda: longlook.build_index(video, coarse=True))
-    complete = coarse + timed(lambda: longlook.build_index(video))
+    model = embedded.open_search_model()
+    asyncio.run(model.embed_pictures([Image.new("RGB", (1, 1))]))  # neither side is charged for loading
+    shutil.rmtree(cache.entry("index", FORMAT, cache.fingerprint(video), model.revision))
+    coarse = timed(lambda: longlook.build_index(video, sources=PICTURES, coarse=True))
+    complete = coarse + timed(lambda: longlook.build_index(video, sources=PICTURES))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     usual = usual_recipe(video)
     print(f"usual recipe: {usual:.0f} s")
@@ -85,12 +94,13 @@ def index(video, questions, queries):
 
 
 def find(video, questions, queries):
-    longlook.find(video, "warm up")
-    started = time.perf_counter()
-    best = [longlook.find(video, row["query"], top=1)[0] for row in queries]
-    seconds = (time.perf_counter() - started) / len(queries)
-    hits = [inside(moment.time, row) for moment, row in zip(best, queries, strict=True)]
-    print(f"find, right clip first: {share(hits)}, {seconds:.1f} s a query")
+    for sources in (PICTURES, SOURCES):
+        longlook.find(video, "warm up", sources=sources)
+        started = time.perf_counter()
+        best = [longlook.find(video, row["query"], top=1, sources=sources)[0] for row in queries]
+        seconds = (time.perf_counter() - started) / len(queries)
+        hits = [inside(moment.time, row) for moment, row in zip(best, queries, strict=True)]
+        print(f"find in {', '.join(sources)}: right clip first {share(hits)}, {seconds:.1f} s a query")
 
 
 def accuracy(video, questions, queries):
@@ -121,8 +131,21 @@ def latency(video, questions, queries):
     )
 
 
+def second(video, questions, queries):
+    """New questions from the command line. The first is not counted: it may compile bytecode."""
+
+    def ask(row):
+        shutil.rmtree(cache_folder() / "encodings", ignore_errors=True)
+        options = [f"--option={option}" for option in row["options"]]
+        command = [sys.executable, "-m", "longlook", "ask", video, row["question"], *options]
+        return timed(lambda: subprocess.run(command, check=True, capture_output=True))
+
+    _, *seconds = map(ask, questions[:: max(1, len(questions) // 4)][:4])
+    print(f"a later ask from the command line: {statistics.mean(seconds):.1f} s")
+
+
 def main():
-    parts = {part.__name__: part for part in (index, find, accuracy, latency)}
+    parts = {part.__name__: part for part in (index, find, accuracy, latency, second)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
