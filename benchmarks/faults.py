@@ -37,7 +37,8 @@ async def trial(strategy: str, videos: dict[str, Path], seed: int, rate: float, 
                 base_url=server.url,
             )
         except LonglookError as error:
-            return kept(type(error).__name__, Path(error.__notes__[0].removeprefix("The trace is in ")))
+            ending = f"{type(error).__name__} (seed {seed}: {error})"
+            return kept(ending, Path(error.__notes__[0].removeprefix("The trace is in ")))
         finally:
             faults += server.injected
     if answer.status == "invalid_reply":

@@ -58,6 +58,11 @@ def test_each_passing_fault_is_survived(ask, server):
     assert set(FAULTS) - set(server.injected) == {"timeout"}
 
 
+def test_a_refusal_or_a_cut_reply_in_mid_search_is_not_taken_for_a_finding(ask, server):
+    server.script = [None, "refusal", "cut_off"]
+    assert ask().text == "green"
+
+
 def test_a_spent_quota_stops_the_run_at_once_and_keeps_its_trace(ask, server):
     server.script = ["quota"] * 9
     with pytest.raises(ModelError, match="quota or credit"):
