@@ -92,8 +92,8 @@ def row(video, method, sentences):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--sparse", type=float, default=15, metavar="MINUTES")
-    parser.add_argument("--continuous", type=float, default=5, metavar="MINUTES")
+    parser.add_argument("--sparse", type=float, default=10, metavar="MINUTES")
+    parser.add_argument("--continuous", type=float, default=4, metavar="MINUTES")
     parser.add_argument("--model", default="openai/whisper-base")
     parser.add_argument("--only-ours", action="store_true")
     parser.add_argument("--seed", type=int, default=0)

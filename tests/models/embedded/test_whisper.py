@@ -52,6 +52,13 @@ def test_packing_loses_no_sound(steps):
     assert kept == pytest.approx(sum(len(one.samples) for one in phrases), abs=len(phrases))
 
 
+@pytest.mark.parametrize(("first", "time"), [(" This", 200), (" Yes.", 51)])
+def test_a_first_word_stays_with_its_sentence(first, time):
+    (window,) = pack([phrase(50, 6), phrase(200, 4)])
+    shares = window.share([Word(1, first, 0), Word(7, " is", 0)])
+    assert [word.time for words in shares.values() for word in words] == pytest.approx([time, 200.6])
+
+
 def test_alignment_never_goes_back_for_one_stray_glance():
     focus = np.eye(50, dtype=np.float32)[[5, 10, 45, 20, 30]]
     focus[2, 15] = 0.2

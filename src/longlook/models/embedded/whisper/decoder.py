@@ -84,4 +84,4 @@ class Decoder:
         return [self._split(project(states)).contiguous() for project in (attention.k_proj, attention.v_proj)]
 
     def _split(self, states: Tensor) -> Tensor:
-        return states.unflatten(-1, (self._heads, -1)).transpose(1, 2)
+        return states.reshape(*states.shape[:-1], self._heads, -1).transpose(1, 2)

@@ -12,6 +12,7 @@ from longlook.video.audio import Samples
 
 SECONDS = 30.0
 _JOIN = 0.4  # the silence that stands for a long pause
+_FAR = 2.0
 
 
 @dataclass
@@ -46,6 +47,9 @@ class Window:
             phrase = self.phrases[nearest]
             time = phrase.start + min(max(0.0, word.time - self.starts[nearest]), phrase.seconds)
             shares.setdefault(phrase, []).append(replace(word, time=time))
+        for phrase, following in pairwise(list(shares)):
+            if following.start - phrase.end > _FAR and _strayed(shares[phrase], shares[following][0]):
+                shares[following][:0] = [replace(word, time=following.start) for word in shares.pop(phrase)]
         return shares
 
 
@@ -57,3 +61,8 @@ def pack(phrases: Iterable[Phrase]) -> list[Window]:
         else:
             windows.append(Window([phrase]))
     return windows
+
+
+def _strayed(words: Sequence[Word], following: Word) -> bool:
+    """Whisper can write a sentence's first word or two while it still listens to something that it skips."""
+    return len(words) <= 2 and words[-1].text[-1].isalnum() and following.text.strip()[:1].islower()
