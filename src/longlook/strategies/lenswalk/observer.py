@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 
 from pydantic import BaseModel
@@ -11,7 +12,7 @@ from longlook import events
 from longlook.background import together
 from longlook.models import ModelError, Part, PassingError, Picture, Reply, Request, user
 from longlook.prompts import Prompts
-from longlook.run import OutOfBudget, Run
+from longlook.run import InvalidReply, OutOfBudget, Run
 from longlook.run.answering import UNCITED, looks
 from longlook.run.replies import read_form
 from longlook.spans import Span
@@ -133,7 +134,11 @@ class Observer:
             halves = ((span[0], cut), pictures[:half]), ((cut, span[1]), pictures[half:])
             return list(chain.from_iterable(await together(*(self._describe(look, *h) for h in halves))))
         try:
-            return [_finding(span, frames, await self.run.call(request, role="observe"))]
+            read = partial(_finding, span, frames, self.run.model.small)
+            return [await self.run.read(request, read, role="observe")]
+        except InvalidReply:
+            events.notice(f"{written(span)} was not observed: the observer's replies were unusable.")
+            return [Finding(span, "Not observed: the observer gave no usable reply.")]
         except OutOfBudget:
             return [Finding(span, "Not observed: the budget ran out.")]
         except ModelError as error:
@@ -168,10 +173,12 @@ class Observer:
         return parts
 
 
-def _finding(span: Span, frames: list[Frame], reply: Reply) -> Finding:
+def _finding(span: Span, frames: list[Frame], small: bool, reply: Reply) -> Finding:
     try:
         said = read_form(_Said, reply)
     except ValueError:
+        if reply.ending == "cut_off" and not small:  # a small one rambles on, and would do so again
+            raise
         return Finding(span, reply.message.text.strip() or "The observer said nothing.", frames)
     picked = [frames[n - 1] for n in said.key_frames or () if 1 <= n <= len(frames)]
     return Finding(span, said.observation, frames, picked, said.subject_registry)
