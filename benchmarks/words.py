@@ -70,7 +70,8 @@ def fit(trials: list[Trial]) -> np.ndarray:
 def report(trials: list[Trial], weights: list[np.ndarray]) -> None:
     best = []
     for trial in trials:
-        odds = trial.signs @ weights[trial.recording][:-1] + weights[trial.recording][-1]
+        *ranking.WEIGHTS, ranking.BIAS = weights[trial.recording]
+        odds = np.array([ranking.Signs(*signs).log_odds for signs in trial.signs])
         best.append((1 / (1 + np.exp(-odds.max())), trial.right[odds.argmax()]))
     (score, right), kinds = np.array(best).T, np.array([trial.kind for trial in trials])
     for kind in dict.fromkeys(kinds):

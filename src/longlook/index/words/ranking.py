@@ -15,6 +15,7 @@ _BY_MEANING, _BY_KEYWORD = 12, 6  # candidates, at the least
 _WIDENED = 4  # the best of them are also tried with their neighbours
 _WORTH_WIDENING = 0.7  # log odds
 _VERBATIM = 0.9
+_OF_A_SIGHT = 1.5  # log odds, not fitted: words on the subject of a sight seldom say how it looks
 
 
 class Signs(NamedTuple):
@@ -26,7 +27,7 @@ class Signs(NamedTuple):
 
     @property
     def log_odds(self) -> float:
-        return float(np.dot(WEIGHTS, self)) + BIAS
+        return float(np.dot(WEIGHTS, self)) + BIAS - _OF_A_SIGHT * (self.visual > 0)
 
 
 # A logistic fit, which `benchmarks/words.py --fit` makes again.
