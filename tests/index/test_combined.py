@@ -5,6 +5,7 @@ from itertools import count
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from PIL import Image, ImageDraw
 
 from longlook import Video
@@ -90,6 +91,14 @@ def test_what_had_finer_passes_gets_no_sparse_one(long_video, search_model):
     assert build(Index(video), coarse=True, seconds=0)
 
 
+def test_a_sparse_pass_over_a_range_leaves_no_hole_for_a_wider_one(long_video, search_model, monkeypatch):
+    monkeypatch.setattr("longlook.index.pictures._FEWEST_SAMPLES", 10)
+    video = Video(long_video)
+    asyncio.run(Index(video, 0, 700)._pictures.build_to(30, 60))
+    assert Index(video).picture_step() == 30
+    assert 1100 <= search(Index(video), "red", sources=PICTURES)[0].time < 1160
+
+
 def test_a_chunk_that_outlasts_the_deadline_goes_on_where_it_stopped(squares, search_model, monkeypatch):
     index, batches, clock = Index(Video(squares), 360, 480), [], SimpleNamespace(now=0)
     read = reading.readable
@@ -102,11 +111,18 @@ def test_a_chunk_that_outlasts_the_deadline_goes_on_where_it_stopped(squares, se
     monkeypatch.setattr(reading, "_PIXELS_A_SECOND", 2e4)
     monkeypatch.setattr(reading, "CORES", 2)
     monkeypatch.setattr(reading, "readable", slowly)
-    for module in ("combined", "pictures", "reading"):
+    for module in ("combined", "pictures", "part", "reading"):
         monkeypatch.setattr(f"longlook.index.{module}.time", SimpleNamespace(monotonic=lambda: clock.now))
     calls = next(call for call in count(1) if build(index, seconds=5))
     assert len(set(batches)) == len(batches) > 20 and calls >= len(batches) / 5
     assert 403 <= search(index, "red", sources=PICTURES)[0].time < 409
+
+
+def test_another_run_s_lock_does_not_hold_a_build_past_its_deadline(squares, search_model):
+    index = Index(Video(squares))
+    with FileLock(index._pictures._parts[0].store.path.with_suffix(".lock")):
+        assert not build(index, seconds=0.3)
+    assert search_model.embedded == 0
 
 
 def test_sources_take_turns_across_calls_and_speech_gets_the_most(squares, monkeypatch):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from longlook.index.moments import SOURCES, Moment
 
 _CROWD = 8  # the picture of this rank shows what the rest of the video scores
-_NOTHING = 0.01  # a picture's score that is as good as no match
+_NOTHING = 0.05  # a picture that stands alone at this score is as likely right as wrong
 _SAME_TIME = 1.0  # seconds
 
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import math
+import time
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from filelock import AsyncFileLock
+from filelock import AsyncFileLock, Timeout
 
 from longlook import cache, spans
 from longlook.index.reading import Reading
@@ -42,10 +43,8 @@ class Part:
         return Store(cache.entry("index", FORMAT, self.file.fingerprint, self._model.revision))
 
     def sampled(self, step: float) -> list[Span]:
-        """What has been sampled at this step or a finer one."""
-        done = self.store.done() if self._model.revision else []
-        finished = spans.merge(self._span(*chunk) for chunk in done if chunk[0] <= step)
-        return spans.clip(finished, self.start, self.end)
+        """How much of what is wanted has been sampled at this step or a finer one."""
+        return spans.clip(self._finished(step), self.start, self.end)
 
     def missing(self, step: float) -> list[int]:
         length, gaps = chunk_seconds(step), spans.gaps(self.sampled(step), self.start, self.end)
@@ -62,11 +61,15 @@ class Part:
 
     async def add(self, step: float, chunk: int, deadline: float) -> bool:
         """Returns whether that was done before the deadline."""
-        async with AsyncFileLock(self.store.path.with_suffix(".lock")):
-            if chunk in self.missing(step):  # another run may have done it meanwhile
-                if not await self.read(step, chunk, deadline):
-                    return False
-                await self._keep(step, chunk, self._readings[step, chunk].frames())
+        patience = -1 if math.isinf(deadline) else max(0.0, deadline - time.monotonic())
+        try:
+            async with AsyncFileLock(self.store.path.with_suffix(".lock"), patience):
+                if chunk in self.missing(step):  # another run may have done it meanwhile
+                    if not await self.read(step, chunk, deadline):
+                        return False
+                    await self._keep(step, chunk, self._readings[step, chunk].frames())
+        except Timeout:
+            return False
         self._readings.pop((step, chunk), None)
         return True
 
@@ -85,6 +88,10 @@ class Part:
         changed = [picture for picture, _ in [*jobs, *chosen.loans]]
         await asyncio.to_thread(self.store.save, step, chunk, outdated, changed, chosen.repeats)
 
+    def _finished(self, step: float) -> list[Span]:
+        done = self.store.done() if self._model.revision else []
+        return spans.merge(self._span(*chunk) for chunk in done if chunk[0] <= step)
+
     def _span(self, step: float, chunk: int) -> Span:
         return chunk * chunk_seconds(step), min((chunk + 1) * chunk_seconds(step), self.file.duration)
 
@@ -95,7 +102,7 @@ class Part:
         cells = split(start, end, math.ceil((end - start) / step))
         if step <= COARSE:
             return cells
-        unseen = spans.gaps(self.sampled(COARSE), self.start, self.end)
+        unseen = spans.gaps(self._finished(COARSE), start, end)
         return [self._coarse_cell(cell) for cell in cells if spans.clip(unseen, *cell)]
 
     def _coarse_cell(self, wide: Cell) -> Cell:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from longlook.models.embedded.siglip import Siglip
 
 _FEWEST_SAMPLES = 40  # a sparse pass with fewer says too little
+_OVERVIEW_SAMPLES = 300
 _TASKS = {COARSE: "Indexing, coarse pass", FINE: "Indexing, fine pass"}
 _LOAD_SECONDS = 4.0
 _DECODED = {COARSE: 0.1, FINE: 1.0}  # of the work of playing the whole video
@@ -44,8 +45,10 @@ class PictureIndex:
 
     @property
     def first_step(self) -> float:
-        """The step of the pass that first makes the whole range searchable."""
-        return self._steps[0]
+        """That of the best overview that takes under a minute, which comes before any other work."""
+        length = self._end - self._start
+        quick = [step for step in self._steps if step in SPARSE and length <= _OVERVIEW_SAMPLES * step]
+        return min(quick, default=self._steps[0])
 
     async def build(self, *, coarse: bool = False, seconds: float = math.inf) -> bool:
         """Do what is still missing, for about `seconds` at most. Returns whether that was all of it."""

@@ -1,11 +1,14 @@
 """SigLIP2's text tower, in NumPy."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
+
+from longlook.errors import LonglookError
 
 Array = NDArray[np.float32]
 
@@ -13,9 +16,18 @@ LAYERS, HEADS, EPSILON = 12, 12, 1e-6
 _WORDS = "text_model.embeddings.token_embedding.weight"  # half of the file, of which a text needs a few rows
 
 
+def weights_file(folder: Path, framework: str) -> Any:
+    try:
+        return safe_open(folder / "model.safetensors", framework)
+    except SafetensorError as error:
+        raise LonglookError(
+            f"The search model is damaged: {error}. Delete {folder.parents[1]} to download it again."
+        ) from error
+
+
 def tensors(folder: Path, prefix: str) -> dict[str, Array]:
     """The weights whose names start with `prefix`, by the rest of their names."""
-    with safe_open(folder / "model.safetensors", "numpy") as file:
+    with weights_file(folder, "numpy") as file:
         names = [name for name in file.offset_keys() if name.startswith(prefix) and name != _WORDS]
         return {name.removeprefix(prefix): file.get_tensor(name) for name in names}
 
@@ -23,7 +35,7 @@ def tensors(folder: Path, prefix: str) -> dict[str, Array]:
 class TextTower:
     def __init__(self, folder: Path) -> None:
         self._weights = tensors(folder, "text_model.")
-        self._words = safe_open(folder / "model.safetensors", "numpy").get_slice(_WORDS)
+        self._words = weights_file(folder, "numpy").get_slice(_WORDS)
         self._places = self._weights["embeddings.position_embedding.weight"]
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.enable_truncation(len(self._places))

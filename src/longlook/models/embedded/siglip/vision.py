@@ -9,13 +9,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
-from safetensors import safe_open
 from torch import Tensor
 from torch.nn.functional import gelu, layer_norm, linear, normalize, scaled_dot_product_attention
 
 from longlook.models.embedded.device import best_device, best_dtype
 from longlook.models.embedded.int8 import Int8Linear, has_int8
-from longlook.models.embedded.siglip.text import EPSILON, HEADS, LAYERS
+from longlook.models.embedded.siglip.text import EPSILON, HEADS, LAYERS, weights_file
 from longlook.models.embedded.worker import Crew, Worker
 
 Linears = Callable[[str], Callable[[Tensor], Tensor]]
@@ -37,10 +36,11 @@ class _Linear(NamedTuple):
 class VisionTower:
     def __init__(self, folder: Path) -> None:
         self._worker, self._crew, self._int8 = Worker(), Crew(), has_int8(best_device())
-        self._linear, self._fast_linear = cache(self._make_linear), cache(self._make_fast_linear)
+        self._linear: Linears = cache(self._make_linear)
+        self._fast_linear: Linears = cache(self._make_fast_linear)
         self._dtype = torch.float32 if self._int8 else best_dtype()
-        with safe_open(folder / "model.safetensors", "pt") as file:
-            self._weights = {
+        with weights_file(folder, "pt") as file:
+            self._weights: dict[str, Tensor] = {
                 name.removeprefix("vision_model."): file.get_tensor(name).to(best_device(), self._dtype)
                 for name in file.offset_keys()
                 if name.startswith("vision_model.")
@@ -101,7 +101,7 @@ class VisionTower:
 
     def _make_fast_linear(self, name: str) -> Callable[[Tensor], Tensor]:
         layer = self._make_linear(name)
-        return Int8Linear(layer) if self._int8 and name not in _OUTLIERS else layer
+        return Int8Linear(layer).forward if self._int8 and name not in _OUTLIERS else layer
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, sizes: Tensor) -> Tensor:
