@@ -6,7 +6,10 @@ import pytest
 
 import longlook
 from longlook.errors import InputError
+from longlook.index.subtitles import Cue, Subtitles
 from longlook.models import Message, Reply, Spend
+from longlook.strategies.zoomer.defaults import carry
+from longlook.strategies.zoomer.settings import Settings
 from tests.fakes import FakeModel, colours_in, names_the_colour
 from tests.models.hosted.server import Server
 from tests.strategies.zoomer.players import (
@@ -155,6 +158,28 @@ def test_a_small_model_gets_smaller_defaults_and_a_notice(flashes, caplog):
     assert (answer.usage.frames, answer.status) == (16, "answered")
     assert "zoomer:glance=16" in caplog.text
     assert ask(flashes, settings="glance=20", model=FakeModel(respond, small=True))[0].usage.frames == 20
+
+
+def test_a_trained_folder_brings_its_own_defaults(flashes, tmp_path):
+    (prompts := tmp_path / "mine.jinja").write_text("{% block system %}Mine.{% endblock %}")
+    carry(Settings(glance=20, zooms=1, prompts=prompts), tmp_path)
+    prompts.unlink()
+    model = FakeModel(lambda request: "<answer>A</answer>", small=True)
+    model.name = f"local:{tmp_path}"
+    assert ask(flashes, model=model)[0].usage.frames == 20
+    assert model.requests[0].messages[0].text == "Mine."
+    assert ask(flashes, settings="glance=3", model=model)[0].usage.frames == 3
+    (tmp_path / "zoomer.json").write_text('{"format": 2}')
+    with pytest.raises(InputError, match="its format is 2"):
+        ask(flashes, model=model)
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_a_clip_can_come_with_what_is_said_in_it(flashes, wanted):
+    said = Subtitles([Cue(20.5, 21, "Watch the lamp."), Cue(50, 51, "Elsewhere.")])
+    _, model = ask(flashes, settings=f"subtitles={wanted}", subtitles=said)
+    told = "".join(message.text for message in model.requests[-1].messages)
+    assert ("20.50s: Watch the lamp." in told) == wanted and "Elsewhere" not in told
 
 
 def test_prompts_from_a_file(flashes, tmp_path):

@@ -7,18 +7,18 @@ from typing import Any
 import llguidance.hf
 import torch
 from torch import Tensor
-from transformers import AutoModelForImageTextToText, AutoProcessor, BatchFeature
+from transformers import AutoModelForImageTextToText, BatchFeature
 
 from longlook import cache
-from longlook.errors import InputError
 from longlook.models import textual
-from longlook.models.embedded import grammar, reuse
+from longlook.models.embedded import chat, grammar, reuse
 from longlook.models.embedded.device import best_device, best_dtype
 from longlook.models.embedded.hub import Weights
 from longlook.models.embedded.loading import load
+from longlook.models.embedded.quick_vision import quicken
 from longlook.models.embedded.worker import Worker
 from longlook.models.limits import Limits
-from longlook.models.messages import Message, Part, Picture, Reply, Request, Spend
+from longlook.models.messages import Message, Picture, Reply, Request, Spend
 from longlook.models.model import ModelError
 
 _SMALL_PARAMETERS = 3e9
@@ -30,17 +30,11 @@ class EmbeddedModel:
 
     def __init__(self, weights: Weights) -> None:
         self._model = load(AutoModelForImageTextToText, weights, dtype=best_dtype(), device_map=best_device())
-        self._processor = load(AutoProcessor, weights)
-        if not getattr(self._processor, "chat_template", None):
-            raise InputError(f"{weights.name} has no chat template. Name its instruction-tuned version.")
+        self._processor = chat.load_processor(weights)
         self.name = f"local:{weights.name}"
         self.small = self._model.num_parameters() < _SMALL_PARAMETERS
 
-        config, images = self._model.config, self._processor.image_processor
-        side = 1280
-        if config.model_type in ("smolvlm", "idefics3"):  # left alone, they cut a picture into 13 or more
-            side = images.max_image_size["longest_edge"]
-            images.do_image_splitting, images.size = False, type(images.size)(longest_edge=side)
+        config, side = self._model.config, chat.tile_side(self._processor) or 1280
         context = getattr(config.get_text_config(), "max_position_embeddings", 8192)
         self.limits = Limits(
             max_pictures=256, picture_side=side, picture_pixels=side**2, context_tokens=context
@@ -48,7 +42,8 @@ class EmbeddedModel:
 
         self._worker, self._tokenizing = Worker(), threading.Lock()
         reusable = config.model_type.startswith(reuse.FAMILIES)
-        self._reuse = reuse.Reuse(self._model, weights.revision, self._pixels) if reusable else None
+        revision = weights.revision + " int8" * quicken(self._model, weights.name)
+        self._reuse = reuse.Reuse(self._model, revision, self._pixels) if reusable else None
         cache.trim()
 
     def worst_case(self, request: Request) -> Spend:
@@ -127,18 +122,12 @@ class EmbeddedModel:
         if prefilled := bool(request.choices or request.prefill):
             messages.append(Message("assistant", [_LEAD_IN if request.choices else request.prefill]))
         with self._tokenizing:
-            inputs: BatchFeature = self._processor.apply_chat_template(
-                [{"role": message.role, "content": list(map(_block, message.parts))} for message in messages],
+            return chat.encode(
+                self._processor,
+                messages,
                 add_generation_prompt=not prefilled,
                 continue_final_message=prefilled,
-                sanitize_control_tokens=True,  # `<image>` in a question or a subtitle stays text
-                tokenize=True,
-                return_dict=True,
-                return_tensors="pt",
-                processor_kwargs={"padding": False},
-                **({"enable_thinking": False} if "enable_thinking" in self._processor.chat_template else {}),
             )
-        return inputs
 
     def _pixels(self, picture: Picture) -> BatchFeature:
         self._worker.checkpoint()
@@ -160,7 +149,3 @@ class EmbeddedModel:
         tokenizer = self._processor.tokenizer
         size = max(len(tokenizer), self._model.config.get_text_config().vocab_size)
         return llguidance.hf.from_tokenizer(tokenizer, size, self._ends)
-
-
-def _block(part: Part) -> dict[str, object]:
-    return {"type": "text", "text": part} if isinstance(part, str) else {"type": "image", "image": part.image}

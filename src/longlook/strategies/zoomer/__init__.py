@@ -8,13 +8,14 @@ from longlook import events
 from longlook.run import OutOfBudget, Run, Verdict
 from longlook.run.answering import answer_from, stated
 from longlook.strategies.zoomer import wire
+from longlook.strategies.zoomer.defaults import suited
 from longlook.strategies.zoomer.episode import Episode
 from longlook.strategies.zoomer.review import citations, details
 from longlook.strategies.zoomer.settings import Settings
 
 
 async def zoomer(run: Run, settings: Settings) -> Verdict:
-    episode = await _begin(run, settings)
+    episode = await _begin(run, suited(settings, run.model))
     with suppress(OutOfBudget):
         while not episode.over and await run.fits(request := episode.request()):
             await run.hold_back_for(episode.forcing_request())
@@ -43,6 +44,7 @@ async def _begin(run: Run, settings: Settings) -> Episode:
         span=(run.start, run.end),
         max_frames=run.frames_left,
         picks=[moment.position for moment in moments],
+        subtitles=await run.subtitles() if settings.subtitles else None,
     )
 
 

@@ -5,23 +5,29 @@ while not episode.over:
     episode.step(generate(episode.request()))
 """
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from PIL.Image import Resampling
 
 from longlook import spans
 from longlook.errors import InputError
-from longlook.models import Message, Picture, Request, system, user
+from longlook.index.subtitles import Subtitles
+from longlook.looking import passages
+from longlook.models import Message, Part, Picture, Request, system, user
 from longlook.spans import Span
 from longlook.strategies.zoomer import wire
 from longlook.strategies.zoomer.settings import Settings
 from longlook.strategies.zoomer.wire import Zoom
 from longlook.strategies.zoomer.wording import Wording
-from longlook.video import DamageError, Frame, Video
+from longlook.video import DamageError, Frame, Video, distinct
 from longlook.video.pool import on_all_cores
+
+_SPOKEN_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -45,17 +51,19 @@ class Episode:
         span: Span | None = None,
         max_frames: int | None = None,
         picks: Sequence[float] = (),
+        subtitles: Subtitles | None = None,
     ) -> None:
         """Reads the glance. `picks` are a selector's times for it, best first. Even spacing fills it up."""
         self._video, self._span, self._settings = video, span or (0.0, video.duration), settings
-        self._max_frames = max_frames or settings.most_frames
+        self._max_frames, self._subtitles = max_frames or settings.most_frames, subtitles or Subtitles()
         self._wording = Wording(settings, question, settings.prompts)
         self.turns: list[Turn] = []
         self.over = False
         self.answer: str | None = None
         """What the final turn's answer tags hold."""
         self.glance = self._glance(picks)
-        self.messages = [system(self._wording.text("system")), self._prompt("question", self.glance)]
+        question_turn = self._prompt("question", wire.labelled(self.glance))
+        self.messages = [system(self._wording.text("system")), question_turn]
 
     @property
     def pictures(self) -> list[Picture]:
@@ -82,7 +90,14 @@ class Episode:
         except (ValueError, DamageError) as error:
             turn = Turn(reply.text, error=str(error))
         self.turns.append(turn)
-        self.messages.append(self._prompt("error" if turn.error else "clip", turn.clip, turn.error))
+        self.messages.append(self._result(turn))
+
+    def rewound(self, turns: int = 0) -> Self:
+        """A separate episode that goes on after this one's first `turns` zooms. They share their pictures."""
+        other = copy.copy(self)
+        other.turns, other.messages = self.turns[:turns], self.messages[: 2 + 2 * turns]
+        other.over, other.answer = False, None
+        return other
 
     def forcing_request(self) -> Request:
         """For an answer now. The reply is begun for the model, which often zooms when told not to."""
@@ -100,8 +115,15 @@ class Episode:
     def _must_answer(self) -> bool:
         return len(self.turns) == self._settings.zooms or self._frames_left <= 0
 
-    def _prompt(self, block: str, pictures: Sequence[Picture], error: str | None = None) -> Message:
-        parts = self._wording.around(wire.labelled(pictures), block, error)
+    def _result(self, turn: Turn) -> Message:
+        if not turn.zoom:
+            return self._prompt("error", [], turn.error)
+        ((start, end),) = spans.clip([(turn.zoom.start, turn.zoom.end)], *self._span)
+        cues = passages(self._subtitles.between(start, end), _SPOKEN_CHARACTERS)
+        return self._prompt("clip", [*wire.labelled(turn.clip), *wire.spoken(cues)])
+
+    def _prompt(self, block: str, frames: Sequence[Part], error: str | None = None) -> Message:
+        parts = self._wording.around(frames, block, error)
         return user(*parts, "\n" + self._wording.text("last")) if self._must_answer else user(*parts)
 
     def _allowed(self, zoom: Zoom) -> Zoom:
@@ -149,5 +171,4 @@ class Episode:
             image = frame.image.resize(wire.frame_size(frame.image.size, *limits), Resampling.LANCZOS)
             return Picture(image, [replace(frame, image=image)])
 
-        distinct = {frame.position: frame for frame in frames}
-        return on_all_cores(resized, [distinct[position] for position in sorted(distinct)])
+        return on_all_cores(resized, distinct(frames))

@@ -1,7 +1,7 @@
 """The rules of an episode. The defaults are those that the released checkpoint was trained with."""
 
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -12,14 +12,14 @@ from longlook.strategies.zoomer.wording import Wording
 
 
 class Settings(StrategySettings):
-    SMALL: ClassVar[dict[str, Any]] = {"glance": 16, "zooms": 2, "zoom_frames": 8, "reply_tokens": 128}
-
     glance: int = Field(default=64, ge=1, le=4096)
     """The most frames in the first look."""
     glance_fps: float = Field(default=0.5, gt=0, le=1000)
     """A short video gets only as many as this rate gives."""
     index: bool = False
     """The picture index chooses the glance's frames."""
+    subtitles: bool = False
+    """A clip comes with what is said in it."""
     zooms: int = Field(default=4, ge=0, le=100)
     zoom_frames: int = Field(default=16, ge=1, le=1024)
     zoom_fps: float | None = Field(default=None, gt=0)
@@ -52,6 +52,13 @@ class Settings(StrategySettings):
 
     def budget(self, small_model: bool) -> Budget:
         return Budget(frames=self.most_frames, tokens=2_000_000)
+
+    def searches(self, seconds: float) -> bool:
+        return self.index
+
+    def over(self, defaults: dict[str, Any]) -> Self:
+        """With other defaults. What the user set still wins."""
+        return self.model_copy(update={k: v for k, v in defaults.items() if k not in self.model_fields_set})
 
     def within(self, frames: int) -> Self:
         """With fewer frames to spend, the glance keeps its share of them."""

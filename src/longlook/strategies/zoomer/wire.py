@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
+from longlook.index.subtitles import Cue
 from longlook.models import Part, Picture
 from longlook.settings import first_problem
 
@@ -66,6 +67,12 @@ def read_forced(text: str) -> str | None:
 def labelled(pictures: Sequence[Picture]) -> list[Part]:
     labels = (f"<frame{n}_time{picture.frames[0].position:.2f}s>" for n, picture in enumerate(pictures))
     return [part for pair in zip(labels, pictures, strict=True) for part in pair]
+
+
+def spoken(cues: Sequence[Cue]) -> list[Part]:
+    """Ours: the checkpoint was trained on pictures alone."""
+    lines = "".join(f"\n{cue.start:.2f}s: {cue.text}" for cue in cues)
+    return [f"\nSaid in this clip:{lines}"] if cues else []
 
 
 def frame_size(size: tuple[int, int], least: int, most: int, patch: int) -> tuple[int, int]:

@@ -11,8 +11,9 @@ from longlook.errors import InputError
 from longlook.models import Part
 from longlook.text import read_text
 
+PROMPTS = Path(__file__).with_suffix(".jinja")
 _JINJA = SandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-_BUILT_IN = _JINJA.from_string(Path(__file__).with_suffix(".jinja").read_text("utf-8"))
+_BUILT_IN = _JINJA.from_string(PROMPTS.read_text("utf-8"))
 _FRAMES = "\0frames\0"  # holds the pictures' place while a block is still text
 _WITH_FRAMES = ("question", "clip")
 

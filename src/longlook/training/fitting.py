@@ -1,0 +1,176 @@
+"""What fine-tuning and GRPO share: the model, TRL's arguments, checkpoints, and the finished folder."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from peft import LoraConfig, PeftModel
+from transformers import AutoModelForImageTextToText, PrinterCallback, Trainer, TrainingArguments
+from transformers.utils import logging
+
+from longlook import cache, events
+from longlook.errors import InputError, LonglookError
+from longlook.models.embedded import chat
+from longlook.models.embedded.device import best_device, best_dtype
+from longlook.models.embedded.hub import Weights, fetch
+from longlook.models.embedded.loading import load
+from longlook.strategies.zoomer.defaults import carry
+from longlook.strategies.zoomer.settings import Settings
+from longlook.training.curves import Curves
+from longlook.training.folders import claim, facts_of, scratch
+from longlook.training.recipe import TINY, Fitting, Recipe
+from longlook.training.tokens import Template
+
+Config = TypeVar("Config", bound=TrainingArguments)
+_OURS = {"lora", "train_vision", "batch", "device_batch", "updates", "resamples"}
+_MAY_CHANGE = {"save_steps", "save_total_limit", "logging_steps", "report_to", "device_batch"}
+_FINISHED = "config.json"  # written last, since it is what makes a folder a model's
+
+
+class Quiet(Trainer):
+    """Goes before a TRL trainer among a class's bases."""
+
+    def _send_telemetry(self) -> None:
+        """TRL reports each run to the hub, and nothing may leave the machine."""
+
+    def create_model_card(self, *_: Any, **__: Any) -> None:
+        """TRL writes one at every checkpoint, which takes longer than a small model's steps."""
+
+
+def processes() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def leads() -> bool:
+    """Whether this is the one process that writes and speaks."""
+    return int(os.environ.get("RANK", 0)) == 0
+
+
+def arguments(kind: type[Config], stage: Fitting, out: Path, seed: int, **own: Any) -> Config:
+    given = stage.model_dump(exclude=_OURS)
+    if unknown := given.keys() - {field.name for field in fields(kind)}:
+        raise InputError(f"There is no setting {min(unknown)!r} here or in TRL's {kind.__name__}. Remove it.")
+    accumulation, left_over = divmod(stage.batch, stage.device_batch * processes())
+    if left_over:
+        raise InputError(
+            f"A batch of {stage.batch} cannot be split among {processes()} process(es) that hold "
+            f"{stage.device_batch} each. Change batch or device_batch."
+        )
+    gpu = best_device().type == "cuda"
+    defaults = {
+        "output_dir": str(out / "checkpoints"),
+        "per_device_train_batch_size": stage.device_batch,
+        "gradient_accumulation_steps": accumulation,
+        "seed": seed,
+        "use_cpu": best_device().type == "cpu",
+        "bf16": gpu and best_dtype() == torch.bfloat16,
+        "activation_checkpointing": gpu,
+        "dataloader_pin_memory": gpu,
+        "remove_unused_columns": False,
+        "save_total_limit": 2,
+        "logging_steps": 1,
+        "disable_tqdm": True,
+        "report_to": "none",
+    }
+    try:
+        return kind(**defaults | own | given)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"TRL refuses these settings: {error}") from None
+
+
+def find(name: str) -> Weights:
+    if name in ("", TINY):
+        raise InputError("There is no model to start from. Add --model with a hub name or a folder.")
+    return fetch(name.removeprefix("local:"))
+
+
+def fit(
+    build: Callable[[Any, Template, LoraConfig | None], Trainer],
+    weights: Weights,
+    args: TrainingArguments,
+    stage: Fitting,
+    recipe: Recipe,
+    settings: Settings,
+    facts: dict[str, Any],
+) -> Path:
+    """Trains from the last checkpoint, if there is one, and leaves a folder that `ask` can load."""
+    out = Path(str(args.output_dir)).parent
+    start = [cache.fingerprint(file) for file in sorted(weights.folder.glob("*.safetensors"))]
+    facts |= {"weights": start, "seed": recipe.seed, "tile": recipe.tile} | facts_of(settings)
+    with claim(out, facts | stage.model_dump(exclude=_MAY_CHANGE)) if leads() else nullcontext():
+        args.distributed_state.wait_for_everyone()
+        if (out / _FINISHED).exists():
+            return out
+        logging.disable_progress_bar()
+        processor = _processor(weights, recipe.tile)
+        # Small updates vanish in 16 bits, so weights that are trained keep 32.
+        dtype = torch.bfloat16 if stage.lora and args.bf16 else torch.float32
+        model = load(AutoModelForImageTextToText, weights, dtype=dtype)
+        trainer = build(model, Template(processor), _choose_weights(model, stage))
+        trainer.remove_callback(PrinterCallback)
+        trainer.add_callback(Curves(out, facts["stage"]))
+        if (checkpoint := _last_checkpoint(out)) and leads():
+            events.notice(f"Going on from {checkpoint}.")
+        try:
+            trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        except torch.OutOfMemoryError:
+            raise LonglookError("Out of memory. Lower device_batch or zoomer.glance, or set lora.") from None
+        with scratch(out) if leads() else nullcontext(out / ".partial") as partial:
+            args.distributed_state.wait_for_everyone()
+            trainer.save_model(str(partial))  # every process takes part, where the weights are sharded
+            if leads():
+                _publish(partial, out, weights if stage.lora else None, settings)
+        args.distributed_state.wait_for_everyone()
+    return out
+
+
+def _processor(weights: Weights, tile: int | None) -> Any:
+    processor = chat.load_processor(weights)
+    if tile is None:
+        return processor
+    if not (side := chat.tile_side(processor)):
+        raise InputError(f"{weights.name} has no tile. Remove it, and set zoomer.max_pixels.")
+    token = round(side / processor.image_seq_len**0.5)
+    if tile % token:
+        raise InputError(f"A token of {weights.name} is {token} pixels wide. Make tile a multiple of that.")
+    images, processor.image_seq_len = processor.image_processor, (tile // token) ** 2
+    images.max_image_size, images.size = {"longest_edge": tile}, type(images.size)(longest_edge=tile)
+    return processor
+
+
+def _choose_weights(model: Any, stage: Fitting) -> LoraConfig | None:
+    """Freezes what is not to be trained."""
+    trained = model.base_model if stage.train_vision else model.get_decoder()
+    model.requires_grad_(False)
+    if not stage.lora:
+        trained.requires_grad_(True)
+        model.get_output_embeddings().requires_grad_(True)
+        return None
+    layers = {layer for layer in trained.modules() if isinstance(layer, torch.nn.Linear)}
+    names = [name for name, layer in model.named_modules() if layer in layers]
+    return LoraConfig(r=stage.lora, lora_alpha=2 * stage.lora, target_modules=names)
+
+
+def _last_checkpoint(out: Path) -> Path | None:
+    """The trainer writes its state last, so a checkpoint without it was cut short."""
+    whole = {}
+    for state in out.glob("checkpoints/checkpoint-*/trainer_state.json"):
+        with suppress(ValueError):
+            whole[json.loads(state.read_bytes())["global_step"]] = state.parent
+    return whole[max(whole)] if whole else None
+
+
+def _publish(partial: Path, out: Path, base: Weights | None, settings: Settings) -> None:
+    """Adapters are merged into their `base`, so that the folder stands alone. Checkpoints keep them."""
+    if base:
+        model = load(AutoModelForImageTextToText, base, dtype=torch.float32)
+        PeftModel.from_pretrained(model, partial).merge_and_unload().save_pretrained(partial)
+    carry(settings, partial)
+    for file in sorted(partial.iterdir(), key=lambda file: file.name == _FINISHED):
+        if not file.name.startswith(("adapter_", "README", "training_args")):
+            file.replace(out / file.name)

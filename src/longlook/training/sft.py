@@ -1,0 +1,65 @@
+"""Fine-tuning on whole episodes, with the loss on the assistant's turns alone."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from datasets import concatenate_datasets
+from peft import LoraConfig
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from trl import SFTConfig, SFTTrainer
+
+from longlook.errors import InputError
+from longlook.strategies.zoomer.defaults import carried_by
+from longlook.training import data
+from longlook.training.fitting import Quiet, arguments, find, fit
+from longlook.training.folders import digest, facts_of
+from longlook.training.pixels import Pixels
+from longlook.training.recipe import Recipe
+from longlook.training.sharegpt import read_episodes
+from longlook.training.tokens import Template
+
+IGNORED = -100
+
+
+class _Trainer(Quiet, SFTTrainer):
+    pass
+
+
+def sft(sources: Sequence[Path], model: str, out: Path, recipe: Recipe) -> Path:
+    """The result plays by the settings that its data was collected with, or else by the recipe's."""
+    args = arguments(SFTConfig, recipe.sft, out, recipe.seed, max_length=None)
+    dataset = concatenate_datasets([read_episodes(source) for source in sources])
+    carried = [recipe.zoomer.model_copy(update=own) for own in map(carried_by, sources) if own]
+    settings, *others = carried or [recipe.zoomer]
+    if any(facts_of(other) != facts_of(settings) for other in others):
+        raise InputError("These episodes were collected with different zoomer settings. Give only one kind.")
+
+    def build(loaded: Any, template: Template, adapters: LoraConfig | None) -> _Trainer:
+        return _Trainer(
+            loaded,
+            args,
+            partial(collate, template, Pixels(template.processor)),
+            dataset,
+            processing_class=template.processor,
+            peft_config=adapters,
+        )
+
+    facts = {"stage": "sft", "episodes": digest([digest(messages) for messages in dataset["messages"]])}
+    return fit(build, find(model), args, recipe.sft, recipe, settings, facts)
+
+
+def collate(template: Template, pixels: Pixels, rows: Sequence[data.Record]) -> dict[str, Tensor]:
+    episodes = [template.whole(data.to_messages(row)) for row in rows]
+    padding = template.processor.tokenizer.pad_token_id
+    ids = pad_sequence([torch.tensor(tokens) for tokens, _ in episodes], True, padding)
+    attended, labels = torch.zeros_like(ids), torch.full_like(ids, IGNORED)
+    for row, (tokens, replies) in enumerate(episodes):
+        attended[row, : len(tokens)] = 1
+        for reply in replies:
+            labels[row, reply] = ids[row, reply]
+    pictures = pixels([row["images"] for row in rows], ids)
+    return {"input_ids": ids, "attention_mask": attended, "labels": labels} | pictures
