@@ -55,6 +55,9 @@ async def search(
     close = [match for match in matches[:_CONTENDERS] if match.similarity > matches[0].similarity - _DOUBT]
     if refine and len(close) > 1 and (wholes := [match for match in close if not match.by_detail]):
         await _rescore(video, wholes, model, vector)
+        for match in close:
+            if match.by_detail:  # a crop cannot be embedded again, and a close winner is often a lucky one
+                match.frames = {time: similarity - _DOUBT / 2 for time, similarity in match.frames.items()}
     matches.sort(key=lambda match: -match.similarity)
     return [_moment(match, score(match.similarity)) for match in matches[:top]]
 
@@ -67,8 +70,8 @@ def _as_shown(image: Image) -> Image:
     return shown
 
 
-def _likeness(cosine: float) -> float:
-    return 1 / (1 + math.exp(_ALIKE_SLOPE * (_ALIKE - cosine)))
+def _likeness(similarity: float) -> float:
+    return 1 / (1 + math.exp(_ALIKE_SLOPE * (_ALIKE - similarity)))
 
 
 def _matches(part: Part, query: NDArray[np.float32]) -> Iterator[_Match]:

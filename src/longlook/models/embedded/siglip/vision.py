@@ -1,9 +1,9 @@
 """SigLIP2's vision tower, exact or sped up."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -25,7 +25,8 @@ _MERGED = 12  # in each layer, of 196 tokens
 _OUTLIERS = [f"encoder.layers.{depth}.mlp.fc2" for depth in range(8, LAYERS)]  # too large for 8 bits
 
 
-class _Linear(NamedTuple):
+@dataclass
+class _Linear:
     weight: Tensor
     bias: Tensor
 
@@ -96,7 +97,9 @@ class VisionTower:
         """`self_attn` itself gives queries, keys and values at once."""
         if name.endswith("self_attn"):
             parts = [self._make_linear(f"{name}.{part}_proj") for part in "qkv"]
-            return _Linear(*map(torch.cat, zip(*parts, strict=True)))
+            return _Linear(
+                torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts])
+            )
         return _Linear(self._weights[f"{name}.weight"].flatten(1), self._weights[f"{name}.bias"])
 
     def _make_fast_linear(self, name: str) -> Callable[[Tensor], Tensor]:
