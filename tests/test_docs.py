@@ -1,5 +1,7 @@
 """The manual's examples run, its commands parse, and its links lead somewhere."""
 
+import ast
+import asyncio
 import re
 import shlex
 from pathlib import Path
@@ -44,7 +46,9 @@ def test_an_example_runs(page, code, match, tmp_path, monkeypatch, search_model,
         "longlook.models.embedded.open_embedded", lambda _: FakeModel(names_the_colour, small=True)
     )
     ask("match.mp4", "An earlier question?", strategy="blind")
-    exec(compile(code, page, "exec"), {"generate": lambda _: "<think>So.</think><answer>2</answer>"})
+    compiled = compile(code, page, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    if awaiting := eval(compiled, {"generate": lambda _: "<think>So.</think><answer>2</answer>"}):
+        asyncio.run(awaiting)
 
 
 @pytest.mark.parametrize("line", commands())

@@ -110,6 +110,15 @@ def test_a_run_can_grow_and_survives_a_torn_line(items, tmp_path):
     assert (len(model.requests), len(stored(tmp_path))) == (5, 6)
 
 
+def test_a_folder_from_an_earlier_release_goes_on_and_says_so(items, tmp_path, monkeypatch, caplog):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("longlook.evaluation.store.__version__", "0.1.0")
+        evaluate(items[:2], tmp_path, ["blind"], FakeModel(lambda _: "A"))
+    model = FakeModel(lambda _: "A")
+    assert (evaluate(items, tmp_path, ["blind"], model)["blind"]["questions"], len(model.requests)) == (3, 1)
+    assert "begun by longlook 0.1.0" in caplog.text
+
+
 def test_results_from_other_settings_are_never_mixed(items, clips, tmp_path):
     video, out = shutil.copy(clips["red"], tmp_path), tmp_path / "out"
     item, model, other = about(video, "q"), FakeModel(lambda _: "A"), FakeModel(lambda _: "A")

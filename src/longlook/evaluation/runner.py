@@ -8,7 +8,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-import longlook
 from longlook import cache, events
 from longlook.background import together
 from longlook.errors import InputError
@@ -91,7 +90,7 @@ class _Tally:
 
 
 def _facts(items: Sequence[Item], strategies: Sequence[str], setup: Setup, ready: Ready) -> Facts:
-    settings: dict[str, Any] = {"model": ready.model, "judge": ready.judge, "longlook": longlook.__version__}
+    settings: dict[str, Any] = {"model": ready.model, "judge": ready.judge}
     if isinstance(setup.model, Settings):
         settings |= setup.model.model_dump(mode="json", exclude=_HARMLESS)
         settings["base_url"] = setup.model.base_url and _digest(setup.model.base_url)  # it may hold a secret

@@ -9,6 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from longlook import __version__, events
 from longlook.cache import replacing
 from longlook.errors import InputError
 from longlook.evaluation.item import reading
@@ -40,6 +41,13 @@ class Store:
         done = {(result.id, result.strategy) for result in self.results() if not result.failed}
         ids, strategies = {id for id, _ in done}, {strategy for _, strategy in done}
         binding = {"settings": facts["settings"] if done else (), "strategies": strategies}
+        began = self._facts.get("settings", {}).get("longlook", __version__) if done else __version__
+        facts = facts | {"settings": facts["settings"] | {"longlook": began}}
+        if began != __version__:
+            events.notice(
+                f"{self.folder} was begun by longlook {began}, whose strategies may differ. Its results are "
+                "kept. To ask them again, give another --out."
+            )
         if self._facts.get("settings", facts["settings"]) != facts["settings"] and not done:
             self.id = uuid.uuid4().hex  # replies that were kept came from another model
         for kind, now in facts.items():
