@@ -102,18 +102,18 @@ def test_a_cancelled_build_resumes_and_a_renamed_file_keeps_its_index(squares, t
 
         def listener(event):
             if event.data["done"] < event.data["total"]:
-                chunks.append(event.data["task"])
+                chunks.append(event.data["done"])
                 if len(chunks) == stop_at:
                     task.cancel()
 
         with events.listen(listener):
             task = asyncio.create_task(index.build())
         await asyncio.wait([task])
-        return len(chunks), index.covered()
+        return chunks, index.covered()
 
-    assert asyncio.run(build(squares, stop_at=3)) == (3, [(0, 240)])
-    assert asyncio.run(build(squares)) == (3 + 5, [(0, 600)])
-    assert asyncio.run(build(shutil.copy(squares, tmp_path / "other name.mp4"))) == (0, [(0, 600)])
+    assert asyncio.run(build(squares, stop_at=3)) == ([0, 1, 2], [(0, 240)])
+    assert asyncio.run(build(squares)) == ([2, 3, 4, *range(5)], [(0, 600)])
+    assert asyncio.run(build(shutil.copy(squares, tmp_path / "other name.mp4"))) == ([], [(0, 600)])
 
 
 def test_two_searches_at_once_share_the_work(squares, search_model):

@@ -32,6 +32,10 @@ def chunk_seconds(step: float) -> float:
     return _CHUNK_SAMPLES * max(step, COARSE)
 
 
+def chunks(step: float, start: float, end: float) -> range:
+    return range(int(start // chunk_seconds(step)), math.ceil(end / chunk_seconds(step)))
+
+
 class Part:
     def __init__(self, file: VideoFile, model: "Siglip", start: float, end: float) -> None:
         """`start` and `end` bound what is wanted, in the file's own times."""
@@ -47,10 +51,8 @@ class Part:
         return spans.clip(self._finished(step), self.start, self.end)
 
     def missing(self, step: float) -> list[int]:
-        length, gaps = chunk_seconds(step), spans.gaps(self.sampled(step), self.start, self.end)
-        return sorted(
-            {n for start, end in gaps for n in range(int(start // length), math.ceil(end / length))}
-        )
+        gaps = spans.gaps(self.sampled(step), self.start, self.end)
+        return sorted({chunk for gap in gaps for chunk in chunks(step, *gap)})
 
     async def read(self, step: float, chunk: int, deadline: float) -> bool:
         """Decode a chunk for `add`. Returns False if the deadline came first; what was read is kept."""

@@ -11,7 +11,7 @@ from PIL.Image import Image
 from longlook import cache, events, spans
 from longlook.background import together
 from longlook.index.moments import Moment
-from longlook.index.part import COARSE, FINE, SPARSE, Part
+from longlook.index.part import COARSE, FINE, SPARSE, Part, chunks
 from longlook.index.reading import decoding_work
 from longlook.index.search import search
 from longlook.models import embedded
@@ -66,16 +66,17 @@ class PictureIndex:
         if not self._model.revision:
             await asyncio.to_thread(self._model.download)
         task = _TASKS.get(step, "Indexing, sparse pass")
+        total = sum(len(chunks(step, part.start, part.end)) for part in self._parts)
         try:
             for finished, (part, chunk) in enumerate(missing):
-                events.progress(task, finished, len(missing))
+                events.progress(task, total - len(missing) + finished, total)
                 # Decoding the next chunk meanwhile fills the time in which a core would idle.
                 ahead = [later.read(step, n, deadline) for later, n in missing[finished + 1 : finished + 2]]
                 added, *_ = await together(part.add(step, chunk, deadline), *ahead)
                 if not added or (ahead and time.monotonic() >= deadline):
                     return False
         finally:
-            events.progress(task, len(missing), len(missing))
+            events.progress(task, total, total)
         await asyncio.to_thread(cache.trim)
         return True
 

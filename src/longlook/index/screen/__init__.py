@@ -79,7 +79,8 @@ class ScreenText:
         return sum(spans.length(part.missing()) for part in self._parts)
 
     def _build(self, deadline: float, cancelled: threading.Event) -> None:
-        total, read_before, began = self._missing(), self._read, time.monotonic()
+        total, began = sum(part.end - part.start for part in self._parts), time.monotonic()
+        earlier = total - self._missing() - self._read  # what other runs have read
 
         def checkpoint() -> None:
             if cancelled.is_set() or time.monotonic() >= deadline:
@@ -87,9 +88,9 @@ class ScreenText:
 
         def advance(seconds: float) -> None:
             self._read += seconds
-            events.progress(_TASK, self._read - read_before, total)
+            events.progress(_TASK, earlier + self._read, total)
 
-        events.progress(_TASK, 0, total)
+        events.progress(_TASK, earlier + self._read, total)
         try:
             with suppress(_Stopped):
                 for part in self._parts:

@@ -52,7 +52,7 @@ class Speech:
         left = {part: length for part in self._parts if (length := spans.length(part.missing()))}
         if not left:
             return True
-        total = sum(left.values())
+        total = sum(part.end - part.start for part in self._parts)
         try:
             for part in left:
                 while left[part]:
