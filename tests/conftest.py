@@ -29,7 +29,7 @@ def squares(tmp_path_factory):
 @pytest.fixture
 def keywords_only(monkeypatch):
     """Words are searched with no model, while pictures still have theirs."""
-    monkeypatch.setattr("longlook.index.words.embedded", SimpleNamespace(is_installed=lambda: False))
+    monkeypatch.setattr("longlook.index.words.extras", SimpleNamespace(is_installed=lambda _: False))
 
 
 @pytest.fixture

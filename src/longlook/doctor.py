@@ -1,7 +1,6 @@
 """Checks that this machine and the chosen model can do the job."""
 
 import asyncio
-import importlib.util
 import shutil
 import tempfile
 import time
@@ -13,6 +12,7 @@ from typing import Literal
 import av
 from PIL import Image
 
+from longlook import extras
 from longlook.errors import LonglookError
 from longlook.models import Model, ModelError, PassingError, Reply, Request, Spend, Tool, open_model, user
 from longlook.models.hosted import sight
@@ -87,8 +87,8 @@ def _write_fade(path: Path) -> None:
 
 
 def _device() -> Check:
-    if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
-        cure = "For embedded models and picture search: pip install 'longlook[local]'"
+    if not extras.is_installed("local"):
+        cure = f"{extras.how_to_install('local')} for embedded models and search."
         return Check("device", "warning", f"Hosted models only. {cure}")
     from longlook.models.embedded.device import describe_device
 

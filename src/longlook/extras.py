@@ -4,9 +4,26 @@ from importlib.util import find_spec
 
 from longlook.errors import InputError
 
+_MODELS = ("torch", "torchvision", "transformers", "accelerate", "llguidance", "num2words", "psutil")
+_PACKAGES = {
+    "local": (*_MODELS, "onnxruntime", "rapidocr", "silero_vad"),
+    "eval": ("matplotlib", "pyarrow"),
+    "mcp": ("mcp",),
+    "ray": ("ray",),
+    "train": ("datasets", "peft", "trl"),
+    "web": ("fastapi", "uvicorn"),
+}
 
-def require(package: str, feature: str, extra: str) -> None:
-    if not find_spec(package):
-        raise InputError(
-            f"{feature} needs the `{extra}` extra. Run `pip install '.[{extra}]'` in longlook's folder."
-        )
+
+def is_installed(extra: str) -> bool:
+    return all(map(find_spec, _PACKAGES[extra]))
+
+
+def how_to_install(extra: str) -> str:
+    return f"Run `pip install '.[{extra}]'` in longlook's folder"
+
+
+def require(extra: str, feature: str, alternative: str | None = None) -> None:
+    if not is_installed(extra):
+        cure = ", or ".join(filter(None, [how_to_install(extra), alternative]))
+        raise InputError(f"{feature} needs the `{extra}` extra. {cure}.")

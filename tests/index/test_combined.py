@@ -12,7 +12,6 @@ from longlook import Video
 from longlook.drawing import write_video
 from longlook.index import Index, combined, reading
 from longlook.index.subtitles import Cue, Subtitles
-from longlook.models import embedded
 from tests.fakes import COLOURS, squares_video
 
 PICTURES = ["picture"]
@@ -50,7 +49,7 @@ def test_a_picture_finds_its_like_even_if_partly_transparent(squares, search_mod
 
 
 def test_without_the_local_extra_subtitles_are_searched_on_the_joined_timeline(tmp_path, monkeypatch):
-    monkeypatch.setattr(embedded, "is_installed", lambda: False)
+    monkeypatch.setattr("longlook.extras.is_installed", lambda extra: extra != "local")
     for name in "ab":
         squares_video(tmp_path / f"{name}.mp4", 20, [])
     (tmp_path / "b.srt").write_text("1\n00:00:05,000 --> 00:00:07,000\nThe budget is approved.\n")

@@ -202,7 +202,7 @@ def test_a_question_picks_its_change_or_none(shop, search_model, question, expec
 
 
 def test_without_the_search_model_changes_come_unscored(shop, monkeypatch):
-    monkeypatch.setattr("longlook.models.embedded.is_installed", lambda: False)
+    monkeypatch.setattr("longlook.extras.is_installed", lambda extra: extra != "local")
     (found,) = asyncio.run(find_change(shop, (0, 600), "a cat", "appeared"))
     assert (times(found.transition), found.score) == ((130, 131), None)
 

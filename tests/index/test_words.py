@@ -48,7 +48,7 @@ class Counting:
 
 @pytest.fixture
 def no_models(monkeypatch):
-    monkeypatch.setattr("longlook.models.embedded.is_installed", lambda: False)
+    monkeypatch.setattr("longlook.extras.is_installed", lambda extra: extra != "local")
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def host(serving):
 
 @pytest.fixture
 def plain_install(monkeypatch):
-    monkeypatch.setattr("longlook.models.embedded.is_installed", lambda: False)
+    monkeypatch.setattr("longlook.extras.is_installed", lambda extra: extra != "local")
 
 
 @pytest.fixture

@@ -9,14 +9,13 @@ from typing import Any
 
 from PIL.Image import Image
 
-from longlook import events, index, spans
+from longlook import events, extras, index, spans
 from longlook.api.asking import ask_async
 from longlook.api.calls import Source, blocking, estimate, given_subtitles, opening
 from longlook.errors import InputError
 from longlook.index import SOURCES, Index, Moment
 from longlook.index.clips import save_clips
 from longlook.index.subtitles import Subtitles
-from longlook.models import embedded
 from longlook.run import Answer, Question
 from longlook.spans import Span
 from longlook.strategies import Strategy
@@ -122,12 +121,14 @@ async def _build(
 ) -> list[Span]:
     seconds = math.inf if max_seconds is None else parse_time(max_seconds)
     if "speech" not in sources or not (await asyncio.to_thread(known.speech)).cues:
-        embedded.require("Searching a video with no subtitles", "use `longlook ask`, which can do without")
+        extras.require(
+            "local", "Searching a video with no subtitles", "use `longlook ask`, which can do without"
+        )
     await estimate(known, sources, coarse=coarse)
     complete = await known.build(sources=sources, coarse=coarse, seconds=seconds)
     covered = known.covered()
     ready = spans.gaps([gap for source in sources for gap in spans.gaps(covered[source], *within)], *within)
-    if not embedded.is_installed():
+    if not extras.is_installed("local"):
         events.notice("Without the `local` extra only the subtitles are searched, by keyword.")
     elif not complete:
         lengths = ", ".join(f"{source} {format_time(spans.length(covered[source]), 0)}" for source in sources)

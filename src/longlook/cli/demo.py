@@ -3,7 +3,7 @@
 import typer
 
 import longlook
-from longlook import cache
+from longlook import cache, extras
 from longlook.cli.ask import STRONGER, describe
 from longlook.times import format_time
 
@@ -14,10 +14,9 @@ _OPTIONS = ["Yellow", "Green", "Red", "Purple"]
 def demo() -> None:
     """Draw an hour of video and ask a question about it."""
     from longlook.drawing import Visit, balloon, boat, bus, lakeside, write_video
-    from longlook.models import embedded
     from longlook.models.embedded.defaults import SMALL_MODEL
 
-    embedded.require("The demo", "ask about your own file with a hosted --model")
+    extras.require("local", "The demo", "ask about your own file with a hosted --model")
     wanted = Visit(balloon, "red", 2477, 8)
     others = [Visit(bus, "yellow", 412, 6), Visit(boat, "purple", 1290, 12), Visit(bus, "green", 3105, 6)]
     path = cache.entry("demo", longlook.__version__) / "lakeside.mp4"

@@ -27,7 +27,7 @@ def mcp(
     max_cost: Annotated[float | None, typer.Option(metavar="USD", help="The most one ask may spend.")] = None,
 ) -> None:
     """Let a coding agent look through videos: an MCP server on standard input and output."""
-    require("mcp", "The MCP server", "mcp")
+    require("mcp", "The MCP server")
     here = Path.cwd()
     if not folders and Path.home().is_relative_to(here):  # where desktop hosts start their servers
         raise InputError(f"All of {here} would be readable. Name the videos' folder: longlook mcp FOLDER.")

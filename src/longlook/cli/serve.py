@@ -40,8 +40,7 @@ def serve(
     max_seconds: flags.MaxSeconds = None,
 ) -> None:
     """Ask, search and explore in a browser. The limits apply to each question."""
-    for package in ("fastapi", "uvicorn"):
-        require(package, "The web app", "web")
+    require("web", "The web app")
 
     from longlook import web
     from longlook.background import wait_for

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -118,7 +119,7 @@ def reflect(
 @train.command()
 def export(data: Annotated[Path, typer.Argument(help="The --out of collect or reflect.")], out: Out) -> None:
     """Write episodes in LLaMA-Factory's format."""
-    require("trl", "Training", "train")
+    require("train", "Training")
     from longlook.training import sharegpt
 
     typer.echo(printable(str(sharegpt.export(data, out))))
@@ -160,7 +161,7 @@ def grpo(
 
 
 def _recipe(name: str | None, changes: list[str] | None, **flags: object) -> "Recipe":
-    require("trl", "Training", "train")
+    require("train", "Training")
     from longlook.training.recipe import load_recipe
 
     return load_recipe(name, changes or (), **flags)
@@ -187,4 +188,6 @@ def _announce(model: Path) -> None:
 
     if leads():
         typer.echo(printable(f"The curves are in {model / 'curves.png'}. To use the model:"))
-        typer.echo(printable(f"longlook ask VIDEO QUESTION --strategy zoomer --model local:{model}"))
+        typer.echo(
+            printable(f"longlook ask VIDEO QUESTION --strategy zoomer --model {quote(f'local:{model}')}")
+        )

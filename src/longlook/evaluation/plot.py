@@ -1,9 +1,8 @@
 """Accuracy against tokens."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
-from longlook import events
+from longlook import events, extras
 from longlook.evaluation.summary import Summary
 
 
@@ -12,7 +11,7 @@ def save_plot(summary: Summary, path: Path) -> None:
     path.unlink(missing_ok=True)  # it would show an earlier run
     if not points:
         return
-    if not find_spec("matplotlib"):
+    if not extras.is_installed("eval"):
         events.notice("For a plot, add the `eval` extra and run this again. No question is asked twice.")
         return
     from matplotlib.figure import Figure

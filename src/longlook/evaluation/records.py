@@ -52,7 +52,7 @@ def csv_rows(path: Path, needed: set[str]) -> Rows:
 
 
 def parquet_rows(path: Path) -> Rows:
-    require("pyarrow", "Reading Parquet", "eval")
+    require("eval", "Reading Parquet")
     from pyarrow import parquet
 
     with reading(str(path), "Download it again."), path.open("rb") as file:

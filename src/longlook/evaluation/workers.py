@@ -52,7 +52,7 @@ def workers(make: Callable[[], State], ray: str | None, *, gpus: bool) -> Iterat
     if ray is None:
         yield [Local(make)]
         return
-    require("ray", "--ray", "ray")
+    require("ray", "--ray")
     from longlook.evaluation.cluster import actors
 
     with actors(make, ray, gpus) as started:

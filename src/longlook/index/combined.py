@@ -10,7 +10,7 @@ from typing import Self
 
 from PIL.Image import Image
 
-from longlook import spans
+from longlook import extras, spans
 from longlook.background import together
 from longlook.index.fusion import fuse
 from longlook.index.moments import SOURCES, Moment, Source
@@ -19,7 +19,6 @@ from longlook.index.screen import ScreenText
 from longlook.index.speech import Speech
 from longlook.index.subtitles import Subtitles, load_subtitles, without_subtitles
 from longlook.index.words import WordMatch, search_words
-from longlook.models import embedded
 from longlook.settings import load_settings
 from longlook.spans import Span
 from longlook.video import Video, VideoFile
@@ -38,7 +37,7 @@ class Index:
         """`subtitles` stand for all speech. Without them a file's own are used, or else it is transcribed."""
         self._video, self._range, self._given = video, (start, min(end, video.duration)), subtitles
         self._own = cache(lambda: load_subtitles(video, language=load_settings().language))
-        self._local = embedded.is_installed()
+        self._local = extras.is_installed("local")
         self._pictures = PictureIndex(video, *self._range)
         self._spent = dict.fromkeys(_SHARES, 0.0)
 

@@ -7,14 +7,13 @@ from weakref import WeakKeyDictionary
 
 from pydantic import Field
 
-from longlook import events, spans
+from longlook import events, extras, spans
 from longlook.api import ask_async
 from longlook.index import SOURCES, Index, Moment, Source
 from longlook.mcp.arguments import End, Name, Offset, Time, stretch
 from longlook.mcp.jobs import Job
 from longlook.mcp.results import Data, Result, fitting, page, place, ranges, shortened, stamp
 from longlook.mcp.seeing import drawing, enough, pictured
-from longlook.models import embedded
 from longlook.run import Answer, Question, describe
 from longlook.spans import Span
 from longlook.video import Frame, Video
@@ -48,9 +47,9 @@ async def search(
     words = Question(query).text
     opened, span = await _opened(job, video, start, end)
     index = await Index.open(opened, *span)
-    if not embedded.is_installed():
+    if not extras.is_installed("local"):
         if "speech" not in sources or not (await asyncio.to_thread(index.speech)).cues:
-            embedded.require("Searching anything but subtitles", _WITHOUT)
+            extras.require("local", "Searching anything but subtitles", _WITHOUT)
         events.notice("Without longlook's `local` extra, only the subtitles are searched, by keyword.")
     complete = False
     while not complete:
@@ -85,8 +84,8 @@ async def transcript(
     opened, (first, last) = await _opened(job, video, start, end)
     index = await Index.open(opened, first, last)
     read = index.speech if source == "speech" else index.screen
-    if not embedded.is_installed() and not (await asyncio.to_thread(read)).cues:
-        embedded.require("Reading anything but subtitles", _WITHOUT)
+    if not extras.is_installed("local") and not (await asyncio.to_thread(read)).cues:
+        extras.require("local", "Reading anything but subtitles", _WITHOUT)
     reached = first
     while reached < last:
         async with _turn(opened):

@@ -86,7 +86,7 @@ def test_a_short_video_or_a_question_about_the_whole_needs_no_index(squares, sea
 
 
 def test_without_the_local_extra_it_says_that_it_cannot_search(squares, monkeypatch, caplog):
-    monkeypatch.setattr("longlook.models.embedded.is_installed", lambda: False)
+    monkeypatch.setattr("longlook.extras.is_installed", lambda extra: extra != "local")
     answer = longlook.ask(squares, "What is the square?", None, ROUTINE, FakeModel(names_the_colour))
     assert (answer.usage.frames, answer.coverage.searched) == (32, [])
     assert "only subtitles" in caplog.text

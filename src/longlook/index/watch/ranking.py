@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from PIL.Image import Image
 
+from longlook import extras
 from longlook.index.watch.contrast import Kind
 from longlook.index.watch.lasting import Change, lasting_changes
 from longlook.index.watch.masks import Box
@@ -41,7 +42,7 @@ async def find_change(
     changes = await asyncio.to_thread(lasting_changes, video, span, top=_CANDIDATES)
     wanted = [change for change in changes if kind == "changed" or change.kind in (kind, "changed")]
     ranked: list[tuple[Change, float | None]] = [(change, None) for change in wanted]
-    if wanted and len(changes) > 1 and embedded.is_installed():
+    if wanted and len(changes) > 1 and extras.is_installed("local"):
         scored = zip(wanted, await _scores(video, wanted, description, kind), strict=True)
         ranked = [pair for pair in sorted(scored, key=lambda pair: -pair[1]) if pair[1] >= _FITS]
     found = []

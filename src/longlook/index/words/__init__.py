@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from longlook import extras
 from longlook.index.subtitles.cues import Cue
 from longlook.index.words import ranking
 from longlook.index.words.passages import statements
@@ -35,7 +36,7 @@ async def search_words(query: str, cues: Mapping[str, Sequence[Cue]], top: int) 
     query = query.encode(errors="replace").decode().strip()  # a terminal can pass on half a character
     if not (searched and query and top > 0):
         return []
-    if embedded.is_installed():
+    if extras.is_installed("local"):
         model = await asyncio.to_thread(sentences.open_sentences)
         scored = await ranking.by_both(query, searched, top, model)
     else:

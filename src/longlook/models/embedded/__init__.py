@@ -5,7 +5,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from longlook import events
+from longlook import events, extras
 from longlook.errors import InputError
 from longlook.models.embedded.defaults import SEARCH_MODEL, SMALL_MODEL, default_for
 from longlook.models.model import Model
@@ -13,33 +13,20 @@ from longlook.models.model import Model
 if TYPE_CHECKING:
     from longlook.models.embedded.siglip import Siglip
 
-_NEEDED = ("torch", "torchvision", "transformers", "accelerate", "llguidance", "num2words", "psutil")
 _loading = threading.Lock()
-
-
-def is_installed() -> bool:
-    return all(find_spec(package) for package in _NEEDED)
 
 
 def open_embedded(name: str | None) -> Model:
     """A vision model by hub name or folder, or this machine's default. It stays loaded."""
-    require("An embedded model", "name a hosted model with --model")
+    extras.require("local", "An embedded model", "name a hosted model with --model")
     with _loading:
         return _load(_default() if name is None else name)
 
 
 def open_search_model() -> "Siglip":
     """The model that puts pictures and descriptions in one space. It loads on first use, and stays."""
-    require("Picture search", "use `longlook ask`, which can do without")
+    extras.require("local", "Picture search", "use `longlook ask`, which can do without")
     return _search_model()
-
-
-def require(feature: str, alternative: str) -> None:
-    if not is_installed():
-        raise InputError(
-            f"{feature} needs the `local` extra. Run `pip install '.[local]'` in longlook's folder, "
-            f"or {alternative}."
-        )
 
 
 @cache  # chosen once, because loading it takes the free memory that it was chosen by

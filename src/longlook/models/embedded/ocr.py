@@ -58,8 +58,7 @@ reading_order = cmp_to_key(_compare)
 
 
 def require() -> None:
-    for package in ("rapidocr", "onnxruntime"):
-        extras.require(package, "Reading on-screen text", "local")
+    extras.require("local", "Reading on-screen text")
 
 
 def locate(pixels: Pixels, scale: float) -> Iterator[Corners]:

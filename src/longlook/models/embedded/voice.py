@@ -86,8 +86,7 @@ def _chances(sound: Samples) -> NDArray[np.float32]:
 
 @cache
 def _model() -> Any:
-    for package in ("onnxruntime", "silero_vad"):
-        require(package, "Transcribing speech", "local")
+    require("local", "Transcribing speech")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

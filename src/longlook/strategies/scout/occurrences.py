@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from longlook import events
+from longlook import events, extras
 from longlook.background import together
 from longlook.index import Source
-from longlook.models import embedded
 from longlook.run import Budget, OutOfBudget, Run, Verdict
 from longlook.run.answer import plain
 from longlook.strategies.scout.check import Checked, Checker
@@ -34,7 +33,7 @@ class Lister:
     found: list[Checked] = field(default_factory=list)
 
     async def __call__(self, run: Run, settings: Settings) -> Verdict:
-        if not embedded.is_installed():
+        if not extras.is_installed("local"):
             events.notice("Without the `local` extra only the subtitles are searched, by keyword.")
         await run.known.build(self.sources)
         self.found = await occurrences(Checker(run, settings), run.question.text, self.sources)

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from longlook import events
+from longlook import events, extras
 from longlook.errors import InputError
-from longlook.models import Message, Part, Picture, Reply, Request, embedded, system, tool_result, user
+from longlook.models import Message, Part, Picture, Reply, Request, system, tool_result, user
 from longlook.prompts import Prompts
 from longlook.run import OutOfBudget, Run, Verdict
 from longlook.run.replies import as_tool, read_action
@@ -56,14 +56,17 @@ async def _opening(desk: Desk) -> list[Message]:
     """An overview, and a short video's speech. A tight budget is kept for what a search turns up."""
     run, parts = desk.run, []
     short = not desk.settings.searches(run.end - run.start)
-    if not (short or embedded.is_installed()):
+    if not (short or extras.is_installed("local")):
         events.notice("Without the `local` extra, only subtitles can be searched.")
     if count := min(_OVERVIEW, desk.allow(_OVERVIEW * 4) // (2 if short else 4)):
         parts += ["Overview. ", *await Sheet(start=run.start, end=run.end, count=count).take(desk)]
     if short:
         parts += ["\nSpeech:\n", *await Transcript(start=run.start, end=run.end).take(desk)]
     question = _prompts("question", run=run, turns=desk.settings.turns, frames=desk.frames_left)
-    return [system(_prompts("planner", searchable=embedded.is_installed())), user(*parts, f"\n\n{question}")]
+    return [
+        system(_prompts("planner", searchable=extras.is_installed("local"))),
+        user(*parts, f"\n\n{question}"),
+    ]
 
 
 def _request(history: Sequence[Message]) -> Request:

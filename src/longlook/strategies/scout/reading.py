@@ -1,13 +1,13 @@
 """The text in one frame."""
 
-from longlook.models import embedded
+from longlook import extras
 from longlook.run import Quote
 from longlook.video import Frame
 
 
 async def written_on(frame: Frame) -> Quote | None:
     """Give a frame at full resolution. None if it has no text, or OCR is not installed."""
-    if not embedded.is_installed():
+    if not extras.is_installed("local"):
         return None
     from longlook.models.embedded.ocr import read_text
 

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from longlook import events
+from longlook import events, extras
 from longlook.index import SOURCES, Source
-from longlook.models import embedded
 from longlook.run import Run, Verdict
 from longlook.run.answering import answer_from_spread
 from longlook.strategies.scout import kinds
@@ -34,10 +33,10 @@ async def routine(run: Run, settings: Settings) -> Verdict:
     if verdict := await at_the_same_place(checker) or (kind == "change" and await for_good(checker)):
         return verdict
 
-    if not embedded.is_installed():
+    if not extras.is_installed("local"):
         events.notice("Without the `local` extra only subtitles are searched, beside a spread of frames.")
     visual = kinds.VISUAL.search(question)
-    if embedded.is_installed() and (settings.searches(run.end - run.start) or kind in SEVERAL):
+    if extras.is_installed("local") and (settings.searches(run.end - run.start) or kind in SEVERAL):
         tries = [_PICTURES, SOURCES] if visual else [SOURCES]
     else:
         kind, tries = "moment", [] if visual else [_WORDS]

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
+from longlook import extras
 from longlook.models import embedded
 from longlook.video.pool import CORES
 
@@ -39,7 +40,7 @@ def defaults_for(free_bytes: int, cores: int) -> tuple[str, str]:
 
 
 def _require() -> None:
-    embedded.require("Transcribing speech", "give a subtitle file with --subtitles")
+    extras.require("local", "Transcribing speech", "give a subtitle file with --subtitles")
 
 
 @cache
