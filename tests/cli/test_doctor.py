@@ -46,7 +46,7 @@ def test_a_sound_model_passes(server, model):
     checks, failed = examine(server, model=model)
     assert not failed
     assert {checks[name]["status"] for name in ("decoding", "pictures", "context", "tools")} == {"ok"}
-    assert "longlook[local]" in checks["device"]["detail"]
+    assert ".[local]" in checks["device"]["detail"]
     assert not config_file().exists()
 
 

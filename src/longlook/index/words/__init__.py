@@ -8,7 +8,6 @@ from longlook import extras
 from longlook.index.subtitles.cues import Cue
 from longlook.index.words import ranking
 from longlook.index.words.passages import statements
-from longlook.models import embedded
 from longlook.models.embedded import sentences
 
 __all__ = ["WordMatch", "search_words"]

@@ -2,11 +2,9 @@
 
 import threading
 from functools import cache
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from longlook import events, extras
-from longlook.errors import InputError
 from longlook.models.embedded.defaults import SEARCH_MODEL, SMALL_MODEL, default_for
 from longlook.models.model import Model
 
