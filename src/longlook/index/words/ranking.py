@@ -12,6 +12,7 @@ from longlook.index.words.passages import Passage, Statement
 from longlook.models.embedded.sentences import Sentences
 
 _BY_MEANING, _BY_KEYWORD = 12, 6  # candidates, at the least
+_MOST_BY_MEANING = 100  # every line is a little alike, and each costs a pass of the ranking model
 _WIDENED = 4  # the best of them are also tried with their neighbours
 _WORTH_WIDENING = 0.7  # log odds
 _VERBATIM = 0.9
@@ -62,7 +63,7 @@ async def candidates(
     texts, meaning = list(places), await Meaning.of(query, model)
     similarity = await meaning.similarity(texts)
     coverage = await asyncio.to_thread(keywords.coverage, query, texts)
-    closest = np.argsort(-similarity)[: max(_BY_MEANING, top)]
+    closest = np.argsort(-similarity)[: max(_BY_MEANING, min(top, _MOST_BY_MEANING))]
     fullest = np.lexsort((-similarity, -coverage))[: max(_BY_KEYWORD, top)]
     chosen = list(dict.fromkeys([*closest, *fullest[coverage[fullest] > 0]]))
     relevance = await model.relevance(query, [texts[number] for number in chosen])

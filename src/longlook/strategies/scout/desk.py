@@ -22,6 +22,7 @@ class Desk:
     settings: Settings
     patience: Patience
     _items: dict[str, Frame | Quote] = field(default_factory=dict)
+    _ids: dict[float | Quote, str] = field(default_factory=dict)
     _frames: int = 0
 
     @property
@@ -63,7 +64,11 @@ class Desk:
         return parts
 
     def line(self, quote: Quote) -> str:
-        return f"{self._add(quote)} {format_time(quote.position, 0)} {quote.text}"
+        return f"{self.id_of(quote) or self._add(quote)} [{format_time(quote.position, 0)}] {quote.text}"
+
+    def id_of(self, item: Frame | Quote) -> str | None:
+        """The latest id of a frame at that time, or of those words."""
+        return self._ids.get(_key(item))
 
     def cited(self, id: str) -> Frame | Quote:
         item = self._items.get(id.strip().upper())
@@ -74,5 +79,9 @@ class Desk:
     def _add(self, item: Frame | Quote) -> str:
         self._frames += isinstance(item, Frame)
         id = f"F{self._frames}" if isinstance(item, Frame) else f"L{len(self._items) - self._frames + 1}"
-        self._items[id] = item
+        self._items[id], self._ids[_key(item)] = item, id
         return id
+
+
+def _key(item: Frame | Quote) -> float | Quote:
+    return item.position if isinstance(item, Frame) else item

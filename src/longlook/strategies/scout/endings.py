@@ -38,7 +38,8 @@ class Answer(Action):
 
 class NotFound(Action, title="not_found"):
     """Say that the video does not show or say what is asked, once searches in other words and a look across
-    it have turned up nothing. `reason` says what you looked for and what is there instead.
+    it have turned up nothing. Use it also for a "no" to whether something is ever shown. `reason` says what
+    you looked for and what is there instead.
     """
 
     reason: str

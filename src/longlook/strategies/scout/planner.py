@@ -53,12 +53,14 @@ async def plan(run: Run, settings: Settings) -> Verdict:
 
 
 async def _opening(desk: Desk) -> list[Message]:
-    """An overview, and a short video's speech. A tight budget is kept for what a search turns up."""
+    """An overview unless earlier evidence orients the model, and a short video's speech."""
     run, parts = desk.run, []
     short = not desk.settings.searches(run.end - run.start)
     if not (short or extras.is_installed("local")):
         events.notice("Without the `local` extra, only subtitles can be searched.")
-    if count := min(_OVERVIEW, desk.allow(_OVERVIEW * 4) // (2 if short else 4)):
+    # Most of a tight budget is kept for what a search turns up.
+    count = min(_OVERVIEW, desk.allow(_OVERVIEW * 4) // (2 if short else 4))
+    if count and not any(earlier.positions for earlier in run.question.earlier):
         parts += ["Overview. ", *await Sheet(start=run.start, end=run.end, count=count).take(desk)]
     if short:
         parts += ["\nSpeech:\n", *await Transcript(start=run.start, end=run.end).take(desk)]

@@ -23,6 +23,7 @@ Time = Annotated[
 ]
 Box = Annotated[list[float], Field(min_length=4, max_length=4)]
 _WHOLE = [0.0, 0.0, 1.0, 1.0]
+_WORTH_SEEING = 0.02  # of the best score
 _NAMES = {"picture": "pictures", "speech": "speech", "screen": "screen text"}
 
 
@@ -40,7 +41,8 @@ class Look(Action):
 class Search(Look):
     """Find moments by what is shown, said or written on screen. For pictures write a short English caption
     of the scene ("a white van at a gate"), not a question. For words write what would be said or written.
-    Returns the `top` matches, with the words or a small frame of each. Raise `top` to find every occurrence.
+    Returns the `top` matches, with the words or a small frame of each. Scores are rough: 0.1 is often right
+    when the rest are far lower. Raise `top` to find every occurrence.
     """
 
     query: str = Field(min_length=1, max_length=500)
@@ -57,10 +59,14 @@ class Search(Look):
             self.query, self.top + 200 * (span != desk.span(0, None)), sources
         )
         moments = [moment for moment in ranked if start <= moment.position <= end][: self.top]
-        pictured = [moment.position for moment in moments if "picture" in moment.matched][: desk.frames_left]
-        frames = distinct(await desk.run.frames_at(pictured, size=512))
-        found = "\n".join(_match(desk, moment) for moment in moments) or "No match."
-        return [f"{found}\n{_missing(desk, sources, span)}", *(desk.sheet(frames) if frames else [])]
+        best = max((moment.score for moment in moments), default=0)
+        pictured = [m for m in moments if "picture" in m.matched and m.score >= best * _WORTH_SEEING]
+        frames = await desk.run.frames_at([m.position for m in pictured[: desk.frames_left]], size=512)
+        sheet = desk.sheet(distinct(frames)) if frames else []
+        ids = {moment: desk.id_of(frame) for moment, frame in zip(pictured, frames, strict=False)}
+        lines = [_match(desk, moment, ids.get(moment)) for moment in moments]
+        ending = "Raise `top` for more." if len(moments) == self.top else "There is no other match."
+        return ["\n".join([*lines, ending, _missing(desk, sources, span)]), *sheet]
 
 
 class Transcript(Look):
@@ -161,7 +167,8 @@ class Changes(Look):
 
 class Pinpoint(Look):
     """For a box that looks one way at `start` and another at `end`: find the last frame before the change
-    and the first after it, exactly, however long the range. What hides the box briefly is ignored.
+    and the first after it, however long the range. What hides the box briefly is ignored. Check in the two
+    frames that it is the change you meant.
     """
 
     start: Time
@@ -174,13 +181,12 @@ class Pinpoint(Look):
         found = await asyncio.to_thread(watch.narrow, desk.run.video, (left, top, right, bottom), *span)
         if found is None:
             return ["The box looks the same at both times."]
-        edges = [found.last.position, found.first.position]
-        frames = await desk.run.frames_at(edges[-desk.allow(2) :], size=desk.settings.size)
-        last, first = (format_time(edge, 2) for edge in edges)
-        return [
-            f"The last frame before the change is at {last}, and the first after it at {first}.",
-            *desk.pictures(frames),
-        ]
+        last, first = found.last.position, found.first.position
+        text = f"The last frame before the change is at {format_time(last, 2)}, and the first after it at "
+        hidden = [(last + first) / 2] if first - last > 1 else []
+        text += f"{format_time(first, 2)}.{' The box is hidden in between.' * bool(hidden)}"
+        frames = await desk.run.frames_at([first, last, *hidden][: desk.allow(3)], size=desk.settings.size)
+        return [text, *desk.pictures(distinct(frames))]
 
 
 LOOKS: list[type[Look]] = [Search, Transcript, Sheet, Frames, Crop, Compare, Changes, Pinpoint]
@@ -191,12 +197,13 @@ def _step(text: str, span: Span) -> Span:
     return span
 
 
-def _match(desk: Desk, moment: Moment) -> str:
+def _match(desk: Desk, moment: Moment, frame_id: str | None) -> str:
     offset = moment.position - moment.time
     line = (
         f"- {format_time(offset + moment.start)} to {format_time(offset + moment.end)}, best at "
         f"{format_time(moment.position, 2)}: {'a weak' if moment.weak else 'a'} match of "
         f"{' and '.join(_NAMES[source] for source in moment.matched)}, {moment.score:.2f}"
+        f"{f', shown as {frame_id}' if frame_id else ''}"
     )
     if quote := Quote.of(moment):
         line += f"\n  {desk.line(quote)}"
