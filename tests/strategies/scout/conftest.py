@@ -5,6 +5,6 @@ from longlook.drawing import Visit, bus, lakeside, parcel, write_video
 
 @pytest.fixture(scope="session")
 def parcel_taken(tmp_path_factory):
-    """A parcel is there until 187 s. A bus hides it before that."""
-    scene = lakeside([Visit(parcel, "#b5803c", 0, 187), Visit(bus, "yellow", 90, 6)])
+    """A red parcel is there until 187 s. A bus hides it before that."""
+    scene = lakeside([Visit(parcel, "#dc1e1e", 0, 187), Visit(bus, "yellow", 90, 6)])
     return write_video(tmp_path_factory.mktemp("parcel") / "parcel.mp4", scene, 300)

@@ -116,10 +116,18 @@ def test_each_kind_of_question(parade, search_model, question, options, right):
     assert (answer.status, answer.text[: len(right)]) == ("answered", right)
 
 
-def test_a_lasting_change_is_timed_to_the_frame_with_no_index(parcel_taken):
-    answer = longlook.ask(parcel_taken, "When did the parcel vanish, and who took it?", model=small_model())
+def test_a_lasting_change_is_timed_to_the_frame_with_no_index(parcel_taken, search_model):
+    answer = longlook.ask(
+        parcel_taken, "When did the red parcel vanish, and who took it?", model=small_model()
+    )
     assert [item.time for item in answer.evidence[:2]] == [187, 186]
     assert answer.text.startswith("The last frame with it is at 3:06.00") and not answer.coverage.searched
+
+
+def test_a_lasting_change_of_something_else_is_no_answer(parcel_taken, search_model):
+    assert (
+        longlook.ask(parcel_taken, "When did the green van vanish?", model=small_model()).status == "not_found"
+    )
 
 
 def test_a_summary_has_timed_chapters_and_quotes_what_is_said(tmp_path):

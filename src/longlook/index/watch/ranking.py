@@ -18,11 +18,11 @@ from longlook.video import Video
 
 _CANDIDATES = 12
 _FITS = 0.1  # similarity; a crop and the name of some other thing seldom reach it
-_VERBS: dict[Kind, str] = {
-    "appeared": r"\b(appear|arriv|deliver|(show|turn)\w* up|dropped off"
-    r"|erschien|aufgetaucht|apparu|aparec|появ)|出现|出現|現れ",
+VERBS: dict[Kind, str] = {
+    "appeared": r"\b(appear|arriv|deliver|(show|turn)\w* up|dropped off|placed|put\b"
+    r"|erschien|aufgetaucht|appar[uai]|aparec|появ)|出现|出現|現れ",
     "vanished": r"\b(disappear|vanish|gone\b|missing|remov|stole|steal|took\b|taken\b|picked up"
-    r"|verschw|disparu|desaparec|исчез|пропал)|消失|不见|消え",
+    r"|verschw|dispar[ua]|desaparec|sumiu|исчез|пропал)|消失|不见|消え|사라",
 }
 
 
@@ -42,7 +42,7 @@ async def find_change(
     changes = await asyncio.to_thread(lasting_changes, video, span, top=_CANDIDATES)
     wanted = [change for change in changes if kind == "changed" or change.kind in (kind, "changed")]
     ranked: list[tuple[Change, float | None]] = [(change, None) for change in wanted]
-    if wanted and len(changes) > 1 and extras.is_installed("local"):
+    if wanted and extras.is_installed("local"):
         scored = zip(wanted, await _scores(video, wanted, description, kind), strict=True)
         ranked = [pair for pair in sorted(scored, key=lambda pair: -pair[1]) if pair[1] >= _FITS]
     found = []
@@ -54,7 +54,7 @@ async def find_change(
 
 def kind_asked(text: str) -> Kind:
     """By its verbs. With those of neither kind, or of both, it is `changed`."""
-    kinds = [kind for kind, verbs in _VERBS.items() if re.search(verbs, text, re.IGNORECASE)]
+    kinds = [kind for kind, verbs in VERBS.items() if re.search(verbs, text, re.IGNORECASE)]
     return kinds[0] if len(kinds) == 1 else "changed"
 
 

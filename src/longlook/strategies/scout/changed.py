@@ -7,7 +7,7 @@ from functools import partial
 from longlook.index import watch
 from longlook.models import Picture, Request, user
 from longlook.prompts import Prompts
-from longlook.run import Verdict
+from longlook.run import Question, Verdict
 from longlook.run.answer import Citation
 from longlook.run.answering import answer_from, in_order
 from longlook.strategies.scout import kinds
@@ -22,34 +22,36 @@ _EDGE = 2.0  # seconds by which the index may misplace the edge of a match
 async def for_good(checker: Checker) -> Verdict | None:
     """Before a still camera, with no index. None if no lasting change fits the question."""
     run = checker.run
-    kind: watch.Kind = "vanished" if kinds.GOING.search(run.question.text) else "appeared"
-    for found in await watch.find_change(run.video, (run.start, run.end), run.question.text, kind, top=1):
-        return await _told(checker, found.transition)
+    for found in await watch.find_change(run.video, (run.start, run.end), run.question.text, top=1):
+        if found.score is not None:  # or else it may be some other thing
+            return await _told(checker, found.transition, going=_is_going(run.question, found.change.kind))
     return None
 
 
 async def at_its_edge(checker: Checker, sighting: Checked) -> Verdict | None:
     """For something that the search found, which was in view for a while."""
     run, moment = checker.run, sighting.moment
-    edge = (
-        moment.position
-        - moment.time
-        + (moment.end if kinds.GOING.search(run.question.text) else moment.start)
-    )
+    going = _is_going(run.question)
+    edge = moment.position - moment.time + (moment.end if going else moment.start)
     around = checker.inside(edge - _EDGE), checker.inside(edge + _EDGE)
     transition = await asyncio.to_thread(watch.narrow, run.video, (0, 0, 1, 1), *around)
-    if transition and (verdict := await _told(checker, transition)):
+    if transition and (verdict := await _told(checker, transition, going)):
         return replace(verdict, cited=[*verdict.cited, sighting.cited])
     return timed(run.question, sighting)
 
 
-async def _told(checker: Checker, transition: watch.Transition) -> Verdict | None:
+def _is_going(question: Question, seen: watch.Kind = "changed") -> bool:
+    asked = watch.kind_asked(question.text)
+    return (seen if asked == "changed" else asked) != "appeared"
+
+
+async def _told(checker: Checker, transition: watch.Transition, going: bool) -> Verdict | None:
     run, last, first = checker.run, transition.last.position, transition.first.position
     pictures = await checker.affordable([first, last, (last + first) / 2 if first - last > 1 else last - 1])
     if len(pictures) < 2:
         return None
     without, with_it = "without it", "with it"
-    before, after = (with_it, without) if kinds.GOING.search(run.question.text) else (without, with_it)
+    before, after = (with_it, without) if going else (without, with_it)
     times = format_time(last, 2), format_time(first, 2)
     text = f"The last frame {before} is at {times[0]}, and the first {after} at {times[1]}."
     cited: list[Citation] = [

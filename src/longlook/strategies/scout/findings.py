@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import partial
 
 from longlook.errors import InputError
+from longlook.index.watch import kind_asked
 from longlook.run import Question, Verdict
 from longlook.run.answer import Citation
 from longlook.strategies.scout.check import Checked
-from longlook.strategies.scout.kinds import GOING
 from longlook.times import format_time, parse_time
 
 _TIME = re.compile(r"\d+(?::\d\d)+(?:\.\d+)?")
@@ -44,5 +44,8 @@ def timed(question: Question, sighting: Checked) -> Verdict | None:
     start, end = (moment.position - moment.time + edge for edge in (moment.start, moment.end))
     text = f"It is in view from about {format_time(start, 0)} to {format_time(end, 0)}."
     return concluded(
-        question, text, [sighting.cited], partial(seconds_from, end if GOING.search(question.text) else start)
+        question,
+        text,
+        [sighting.cited],
+        partial(seconds_from, end if kind_asked(question.text) == "vanished" else start),
     )

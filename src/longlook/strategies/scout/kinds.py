@@ -6,6 +6,8 @@ English is covered well and a few other languages in part. A question that fits 
 import re
 from typing import Literal
 
+from longlook.index.watch.ranking import VERBS
+
 Kind = Literal["whole", "count", "order", "absent", "beside", "change", "when", "moment"]
 
 
@@ -18,10 +20,7 @@ _SUMMARY = r"""summar(?:y|i[sz]e) | overview | gist | tl;?dr | chapters | outlin
     | resumen | resumo | résumé | résume | resuma | zusammenfass"""
 _WHEN = r"""(?:when\ (?:does|do|did|is|was|are|were|exactly|can) | (?:at\ )?what\ (?:time|point)
     | where\ in\ the | cuándo | quando | quand | wann | когда)\b | 什么时候 | 什麼時候 | 何时 | いつ | 언제"""
-_GOING = r"""disappear | vanish | \bgone\b | missing | \btaken\b | \btook\b | removed | stole | \bleave
-    | desaparec | dispar | verschw | sumiu | исчез | пропа | 消失 | 不见 | 消え | 사라"""
-_COMING = r"""\bappear | arrive | (?:show|turn)\ up | delivered | placed | \bput\b
-    | \baparec | appar | erschien | появ | 出现"""
+_COMING_OR_GOING = f"(?-x:{'|'.join(VERBS.values())})"
 _HOW_OFTEN = r"""(?: ^\W*(?:how\ many\ times | how\ often | (?:list\ )?(?:every|each)\ time
     | list\ (?:all|every) | cuántas\ veces | quantas\ vezes | combien\ de\ fois | wie\ oft
     | сколько\ раз) | 几次 | 多少次 | 何回)"""
@@ -45,11 +44,10 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
     "beside": _words(
         r"^\W*what\ (?:happen|come|came|appear|is\ shown|do\ we\ see)\w*\ (?:\w+\ )?(?:after|before)\b"
     ),
-    "change": _words(rf"(?=.*(?:{_WHEN}))(?=.*(?:{_GOING}|{_COMING})) | ^\W*who\ (?:took|stole|removed)"),
+    "change": _words(rf"(?=.*(?:{_WHEN}))(?=.*{_COMING_OR_GOING}) | ^\W*who\ (?:took|stole|removed)"),
     "when": _words(rf"^\W*(?:{_WHEN}) | 什么时候 | 什麼時候 | 何时 | いつ | 언제"),
 }
 SUMMARY = _words(rf"\b(?:{_SUMMARY}) | 总结 | 總結 | 概括 | 要約 | 요약")
-GOING = _words(_GOING)
 WHO = _words(r"\b(?:who|how|quién|quem|qui|wer|кто)\b | 谁")
 VISUAL = _words(r"\b(?:colou?r|wear|dressed|looks?\ like|shape|cor\b|couleur|farbe|цвет) | 颜色")
 """Speech is not transcribed for these, unless the pictures show nothing."""
