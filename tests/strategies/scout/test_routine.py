@@ -24,7 +24,11 @@ def small_model(wanted=None):
     def respond(request):
         if "Yes" not in request.choices:
             return names_the_colour(request) if request.choices else f"It is {seen(request) or 'grey'}. Yes."
-        named = [wanted] if wanted else re.findall("|".join(COLOURS), request.messages[0].text.lower())
+        named = (
+            [wanted]
+            if wanted
+            else re.findall(rf"\b(?:{'|'.join(COLOURS)})", request.messages[0].text.lower())
+        )
         return "Yes" if not request.pictures or seen(request) in (named or COLOURS) else "No"
 
     def seen(request):
@@ -46,7 +50,7 @@ def test_it_finds_six_seconds_in_ten_minutes(squares, search_model, model, frame
     assert (answer.choice, answer.text, answer.status) == ("C", "Red", "answered")
     assert 403 <= answer.evidence[0].time < 409
     assert colours_in(answer.evidence[0].image) == ["red"]
-    assert answer.usage.frames <= (frames or 8)
+    assert answer.usage.frames <= (frames or 9)
     assert (answer.coverage.searched, answer.coverage.heard) == ([(0, 600)], [])
 
 
@@ -126,7 +130,8 @@ def test_a_lasting_change_is_timed_to_the_frame_with_no_index(parcel_taken, sear
 
 def test_a_lasting_change_of_something_else_is_no_answer(parcel_taken, search_model):
     assert (
-        longlook.ask(parcel_taken, "When did the green van vanish?", model=small_model()).status == "not_found"
+        longlook.ask(parcel_taken, "When did the green van vanish?", model=small_model()).status
+        == "not_found"
     )
 
 

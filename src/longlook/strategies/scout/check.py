@@ -16,6 +16,7 @@ from longlook.strategies.scout.settings import Settings
 
 _prompts = Prompts(__file__)
 _SWAY = 10  # a small model's opinion is seldom strong enough to overturn longer odds than this
+_TRUST = 0.8  # in a small model's bare yes or no, where its server gives no probability
 _FOUND = 0.1  # odds below which most questions turn out to be about something that is not there
 
 
@@ -84,7 +85,8 @@ class Checker:
             opinion = await run.fill(Request([message], max_tokens=200), _Opinion, role="check")
             return Checked(moment, (1 + moment.score) * opinion.matches, (shown, opinion.note))
         reply = await run.call(Request([message], max_tokens=8, choices=["Yes", "No"]), role="check")
-        yes = reply.scores.get("Yes", float(reply.message.text.strip().lower().startswith("yes")))
+        said_yes = reply.message.text.strip().lower().startswith("yes")
+        yes = reply.scores.get("Yes", _TRUST if said_yes else 1 - _TRUST)
         return Checked(moment, _odds(moment.score) * _odds(yes), (shown, wanted))
 
 
