@@ -20,7 +20,7 @@ def absent(questions):
     items, missed = load_questions(Path(questions)), 0
     for item in items:
         video, ((start, end), *_) = longlook.Video(item.video), item.spans
-        side = {"end": start - 1} if start > video.duration - end else {"start": end + 1}
+        side = {"end": start - 5} if start > video.duration - end else {"start": end + 5}
         answer = longlook.ask(video, item.question, item.options, **side)
         missed += answer.status == "not_found"
         print(

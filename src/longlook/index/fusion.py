@@ -12,6 +12,7 @@ from longlook.index.moments import SOURCES, Moment
 
 _CROWD = 8  # the picture of this rank shows what the rest of the video scores
 _NOTHING = 0.05  # a picture that stands alone at this score is as likely right as wrong
+_OF_WEAK = 0.05  # a weak picture says next to nothing, while weak words are often a paraphrase
 _SAME_TIME = 1.0  # seconds
 
 
@@ -35,6 +36,7 @@ def fuse(pictures: Sequence[Moment], words: Sequence[Moment]) -> list[Moment]:
     # A picture is worth as much as it stands out: where every slide fits, none of them is an answer.
     crowd = pictures[_CROWD - 1].score if len(pictures) >= _CROWD else 0.0
     hits = [_Hit(moment, moment.score / (moment.score + 2 * crowd + _NOTHING)) for moment in pictures]
+    hits = [replace(hit, strength=hit.strength * _OF_WEAK) if hit.moment.weak else hit for hit in hits]
     hits += [_Hit(moment, moment.score) for moment in words]
     merged = [_merged(group) for group in _groups(sorted(hits, key=lambda hit: -hit.strength))]
     return _apart([hit.moment for hit in sorted(merged, key=lambda hit: -hit.strength)])

@@ -12,7 +12,7 @@ from longlook.index.store import Timeline
 _BRIDGE = 3.0  # seconds for which a match may be hidden and still be one moment
 _NEAR = 10.0  # seconds within which a lesser match of the same scene is only a moment's edge
 _LESSER = 0.25  # of the way down from the better match to the typical one
-_SAME_SCENE = 0.8  # cosine between two pictures
+SAME_SCENE = 0.8  # cosine between two pictures
 _TIE = 0.01  # similarities this close are not told apart
 
 
@@ -53,7 +53,7 @@ def peaks(timeline: Timeline, similarity: NDArray[np.float32], ends: NDArray[np.
     def is_a_flank(best: int, edge: int, direction: int) -> bool:
         near = takewhile(lambda mark: apart(mark, edge) < _NEAR, beyond(edge, direction))
         return any(
-            heights[best] < lowered(summit, _LESSER) and picture(best) @ picture(summit) > _SAME_SCENE
+            heights[best] < lowered(summit, _LESSER) and picture(best) @ picture(summit) > SAME_SCENE
             for summit in (summits[mark] for mark in near if mark in summits)
         )
 

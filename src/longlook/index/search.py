@@ -15,7 +15,7 @@ from PIL.ImageOps import exif_transpose
 
 from longlook.index.moments import Moment
 from longlook.index.part import FINE, Part
-from longlook.index.peaks import peaks
+from longlook.index.peaks import SAME_SCENE, peaks
 from longlook.index.reading import SIZE
 from longlook.video import Video, VideoFile
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from longlook.models.embedded.siglip import Siglip
 
 _WEAK = 0.05
+_SCENES, _LOOKED_THROUGH = 5, 60  # the scene of that rank, among so many matches, is taken to be unrelated
+_STANDING_OUT = 1.5  # log odds, less half those of an unrelated scene
 _DOUBT = 0.025  # the index's fast vectors can be off by about half this much in similarity
 _CONTENDERS = 5
 _ALIKE, _ALIKE_SLOPE = 0.85, 40  # two pictures at this cosine are as likely of one scene as not
@@ -36,6 +38,7 @@ class _Match:
     frames: dict[float, float]
     """Its best frames' similarities, by time."""
     by_detail: bool
+    scene: NDArray[np.float32]
 
     @property
     def similarity(self) -> float:
@@ -49,7 +52,7 @@ async def search(
         (vector,), score = await model.embed_texts([query]), model.probability
     else:
         (vector,), score = await model.embed_pictures([_as_shown(query)], exact=True), _likeness
-    wanted = max(top, _CONTENDERS)
+    wanted = max(top, _LOOKED_THROUGH)
     found = (match for part in parts for match in islice(_matches(part, vector), wanted))
     matches = await asyncio.to_thread(heapq.nlargest, wanted, found, lambda match: match.similarity)
     close = [match for match in matches[:_CONTENDERS] if match.similarity > matches[0].similarity - _DOUBT]
@@ -59,7 +62,25 @@ async def search(
             if match.by_detail:  # a crop cannot be embedded again, and a close winner is often a lucky one
                 match.frames = {time: similarity - _DOUBT / 2 for time, similarity in match.frames.items()}
     matches.sort(key=lambda match: -match.similarity)
-    return [_moment(match, score(match.similarity)) for match in matches[:top]]
+    least = _least_score([score(match.similarity) for match in _scenes(matches)])
+    return [_moment(match, score(match.similarity), least) for match in matches[:top]]
+
+
+def _scenes(matches: Sequence[_Match]) -> list[_Match]:
+    """The best match of each of the first few different scenes."""
+    kept: list[_Match] = []
+    for match in matches[:_LOOKED_THROUGH]:
+        if len(kept) < _SCENES and all(match.scene @ other.scene < SAME_SCENE for other in kept):
+            kept.append(match)
+    return kept
+
+
+def _least_score(by_scene: Sequence[float]) -> float:
+    """Below this a match is weak. A wordy query fits everything a little, so it has to score higher."""
+    if len(by_scene) < _SCENES:
+        return _WEAK
+    odds = math.exp(_STANDING_OUT) * math.sqrt(by_scene[-1] / (1 - by_scene[-1] + 1e-9))
+    return max(_WEAK, odds / (1 + odds))
 
 
 def _as_shown(image: Image) -> Image:
@@ -93,7 +114,9 @@ def _matches(part: Part, query: NDArray[np.float32]) -> Iterator[_Match]:
     for peak in peaks(timeline, similarity, ends[inside]):
         frames = {float(timeline.times[mark]): float(similarity[mark]) for mark in peak.best}
         start = max(part.start, peak.start - FINE / 2)  # it began between two samples
-        yield _Match(part.file, start, peak.end, frames, bool(detail[peak.best[0]] > whole[peak.best[0]]))
+        best = peak.best[0]
+        scene = timeline.vectors[timeline.pictures[best], 0]
+        yield _Match(part.file, start, peak.end, frames, bool(detail[best] > whole[best]), scene)
 
 
 async def _rescore(
@@ -107,8 +130,8 @@ async def _rescore(
         match.frames = {time: float(next(similarities)) for time in match.frames}
 
 
-def _moment(match: _Match, score: float) -> Moment:
+def _moment(match: _Match, score: float, least: float) -> Moment:
     time, file = max(match.frames, key=match.frames.__getitem__), match.file
     return Moment(
-        time, file.path, match.start, match.end, score, score < _WEAK, file.offset + time, file.clock_at(time)
+        time, file.path, match.start, match.end, score, score < least, file.offset + time, file.clock_at(time)
     )

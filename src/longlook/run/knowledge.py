@@ -25,9 +25,7 @@ class Knowledge:
 
     async def search(self, query: str, top: int, sources: Sequence[Source] = SOURCES) -> list[Moment]:
         """The best matches in what is indexed so far."""
-        moments = await self.index.search(
-            query, top, sources=sources, refine=False
-        )  # a model will check them
+        moments = await self.index.search(query, top, sources=sources)
         self._consult(sources, self._span)
         found = [{"position": moment.position, "score": moment.score} for moment in moments]
         events.emit(

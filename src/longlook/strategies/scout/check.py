@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
-from longlook.index import Moment, Source
+from longlook.index import Moment
 from longlook.models import Part, Picture, Request, user
 from longlook.prompts import Prompts
 from longlook.run import OutOfBudget, Quote, Run
@@ -64,9 +64,8 @@ class Checker:
             self._checked[moment.position, wanted] = await self._check(moment, wanted)
         return self._checked[moment.position, wanted]
 
-    async def best_first(self, wanted: str, sources: Sequence[Source]) -> list[Checked]:
-        """Search and check. Matches too far behind the first to overtake it are not shown."""
-        moments = await self.run.known.search(wanted, self.settings.moments, sources)
+    async def best_first(self, moments: Sequence[Moment], wanted: str) -> list[Checked]:
+        """Matches too far behind the first to overtake it are not shown."""
         checked = []
         with suppress(OutOfBudget):
             for moment in moments[: max(1, self.run.frames_left)]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from longlook.index import Moment, Source
-from longlook.run import OutOfBudget, Quote, Verdict
+from longlook.run import Quote, Verdict
 from longlook.run.answering import answer_from, in_order
 from longlook.strategies.scout import kinds
 from longlook.strategies.scout.changed import at_its_edge
@@ -27,10 +27,12 @@ async def one_moment(checker: Checker, sources: Sequence[Source]) -> Verdict:
     wanted = side[2].strip(" ?") if side else run.question.text
     if not (run.model.small or side):
         return await _all_at_once(checker, sources)
-    checked = await checker.best_first(wanted, sources)
-    if not checked and run.ledger.exhausted:
-        return await _unchecked(checker, wanted, sources)
-    if not checked or not checked[0].holds:
+    moments = await run.known.search(wanted, checker.settings.moments, sources)
+    if all(moment.weak for moment in moments):
+        return _not_found(moments)
+    if not (checked := await checker.best_first(moments, wanted)):
+        return await _unchecked(checker, moments[0])
+    if not checked[0].holds:
         return _not_found([each.moment for each in checked])
     best = checked[0]
     if side:
@@ -80,16 +82,10 @@ async def _all_at_once(checker: Checker, sources: Sequence[Source]) -> Verdict:
     return replace(verdict, cited=[*verdict.cited, *((quote, _QUOTED) for quote in quotes)])
 
 
-async def _unchecked(checker: Checker, wanted: str, sources: Sequence[Source]) -> Verdict:
+async def _unchecked(checker: Checker, moment: Moment) -> Verdict:
     """Only the final call is left, so it goes to the search's best match."""
-    for moment in await checker.run.known.search(wanted, 1, sources):
-        if moment.weak:
-            return _not_found([moment])
-        quote = Quote.of(moment)
-        return await _answer(
-            checker, moment.position, [] if quote else [moment.position], [quote] if quote else []
-        )
-    raise OutOfBudget(checker.run.ledger.exhausted)
+    quotes = list(filter(None, [Quote.of(moment)]))
+    return await _answer(checker, moment.position, [] if quotes else [moment.position], quotes)
 
 
 async def _beside(checker: Checker, moment: Moment, after: bool) -> Verdict:
@@ -124,7 +120,7 @@ def _around(moment: Moment, count: int = 3) -> list[float]:
 
 
 def _not_found(moments: Sequence[Moment]) -> Verdict:
-    nearest = f" The nearest is at {format_time(moments[0].position)}." if moments else ""
-    return Verdict(
-        f"Not found. Nothing that was searched matches the question well.{nearest}", status="not_found"
-    )
+    text = "Not found. Nothing that was searched matches the question well."
+    if moments:
+        text += f" The nearest is {Quote.of(moments[0]) or f'at {format_time(moments[0].position)}'}."
+    return Verdict(text, status="not_found")

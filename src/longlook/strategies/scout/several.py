@@ -93,7 +93,8 @@ async def _sightings(
     """The likeliest place of each, or nothing if one of them could not be looked for."""
     found = {}
     for event in filter(None, dict.fromkeys(events)):
-        if not (checked := await checker.best_first(event, sources)):
+        moments = await checker.run.known.search(event, checker.settings.moments, sources)
+        if not (checked := await checker.best_first(moments, event)):
             return {}
         found[event] = checked[0]
     return found
