@@ -1,6 +1,6 @@
 """Does training teach a model to zoom? Every part goes on from what FOLDER already holds.
 
-python -m benchmarks.training FOLDER seeds [--seeds 1 2 3]   the cpu recipe, from nothing
+python -m benchmarks.training FOLDER seeds [--seeds 4 5 6]   the cpu recipe, from nothing
 python -m benchmarks.training FOLDER ablations               each shares the first seed's earlier stages
 python -m benchmarks.training FOLDER smolvlm                 well-formed episodes before and after LoRA
 """
@@ -56,14 +56,15 @@ def ablations(folder: Path, numbers: list[int]) -> None:
 
 
 def smolvlm(folder: Path, numbers: list[int]) -> None:
-    out, recipe = folder / "smolvlm", load_recipe("smolvlm", seed=numbers[0])
+    out, recipe = folder / "smolvlm", load_recipe("smolvlm", seed=1)
     started = time.process_time()
     accuracy = run_recipe(recipe, out)["accuracy"]
     print("gradient norms", curve(out / "grpo", "grad_norm"), flush=True)
     report("smolvlm", out / "grpo", **accuracy, cpu_seconds=round(time.process_time() - started))
 
     unseen = read_questions(draw_lamps(out / "videos" / "format", 30, "format"))
-    told = recipe.zoomer.model_copy(update={"prompts": None})  # untrained, it needs the format explained
+    # Untrained, it is given the full instructions, and more room to follow them.
+    told = recipe.zoomer.model_copy(update={"prompts": None, "reply_tokens": 128})
     for name, model, settings in (("before", recipe.model, told), ("after", out / "sft", recipe.zoomer)):
         greedy = recipe.collect.model_copy(
             update={"temperature": 0, "limit": 10 if name == "before" else None}
@@ -80,7 +81,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="+", choices=parts)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[4, 5, 6])
     given = parser.parse_args()
     for part in given.parts:
         parts[part](given.folder.absolute(), given.seeds)

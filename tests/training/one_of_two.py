@@ -8,13 +8,15 @@ import torch
 from torch import distributed
 
 from longlook.cli import main
+from longlook.training.fitting import Quiet
 from longlook.training.grpo import ZoomTrainer
 from longlook.training.rollout import Written
+from longlook.training.sft import sft
 from tests.strategies.zoomer.players import zoom
-from tests.training.support import answer
+from tests.training.support import answer, quick
 
-folder, rank = Path(sys.argv.pop(1)), int(os.environ["RANK"])
-write, train, calls = ZoomTrainer._write, ZoomTrainer.train, []
+folder, earlier, rank = Path(sys.argv.pop(1)), Path(sys.argv.pop(1)), int(os.environ["RANK"])
+write, train, calls = ZoomTrainer._write, Quiet.train, []
 
 
 def scripted(trainer, rollouts):
@@ -30,10 +32,16 @@ def scripted(trainer, rollouts):
 
 def saving(trainer, **options):
     train(trainer, **options)
-    torch.save({"weights": trainer.model.state_dict(), "calls": calls}, folder / f"{rank}.pt")
+    torch.save({"weights": trainer.model.state_dict(), "calls": calls}, folder / f"{trainer._name}-{rank}.pt")
 
 
-ZoomTrainer._write, ZoomTrainer.train = scripted, saving
+ZoomTrainer._write, Quiet.train = scripted, saving
 # Meeting in a file opens no port. The usual store would listen on every interface.
 distributed.init_process_group("gloo", (folder / "meeting").as_uri(), rank=rank, world_size=2)
+sft(
+    [earlier / "exemplars"],
+    str(earlier / "sft"),
+    folder / "tuned",
+    quick("sft.max_steps=3", "sft.device_batch=2"),
+)
 main()

@@ -14,13 +14,14 @@ QUICK = [
     "reflect.limit=12",
     "sft.batch=4",
     "sft.device_batch=4",
-    "sft.max_steps=80",
+    "sft.max_steps=60",
     "grpo.batch=8",
     "grpo.device_batch=4",
     "grpo.num_generations=4",
     "grpo.updates=2",
     "grpo.resamples=2",
     "grpo.max_steps=4",
+    "grpo.warmup_steps=0",
 ]
 
 

@@ -12,6 +12,7 @@ from longlook.models import ModelError
 from longlook.training.collect import collect, reflect
 from longlook.training.data import to_messages
 from longlook.training.folders import claim
+from longlook.training.recipe import load_recipe
 from longlook.training.sharegpt import export, read_episodes
 from tests.fakes import FakeModel
 from tests.models.hosted.server import Server
@@ -51,7 +52,7 @@ def test_only_right_and_well_formed_episodes_are_kept(items, tmp_path):
 def test_an_expert_on_a_server(items, tmp_path, monkeypatch):
     monkeypatch.setenv("LONGLOOK_CHECK_SERVER", "false")
     with Server(lambda prompt: "\n" + answer(items[0].answer)) as server:
-        recipe = quick("expert=any-name", f"base_url={server.url}")
+        recipe = load_recipe(expert="any-name", base_url=server.url)
         assert collect(items[:1], tmp_path, recipe).kept == 1
     assert to_messages(read_episodes(tmp_path)[0])[-1].text == answer(items[0].answer)
 
@@ -85,13 +86,13 @@ def test_reflection_continues_the_students_own_mistake(items, tmp_path):
 
     for request in expert.requests:
         told = request.messages[1].text
-        assert "Closer." in told and "got it wrong" in told and "<answer>" not in told
+        assert "Closer." in told and "get it wrong" in told and "<answer>" not in told
     rows = list(read_episodes(tmp_path / "mixed"))
     assert [row["source"] for row in rows] == ["exemplar"] * 2 + ["reflection"] * tally.kept
     messages = to_messages(rows[-1])
     assert [message.role for message in messages] == ["system", *["user", "assistant"] * 3]
     assert messages[2].text != messages[4].text
-    assert not re.search("got it wrong|Unsure", "".join(message.text for message in messages))
+    assert not re.search("get it wrong|Unsure", "".join(message.text for message in messages))
 
 
 def test_the_scripted_expert_narrows_down_on_a_short_span(items, tmp_path):

@@ -9,7 +9,7 @@ from PIL import Image
 from transformers import AutoModelForImageTextToText
 
 from longlook.errors import InputError
-from longlook.models import Message, open_model
+from longlook.models import Message, Picture, open_model, user
 from longlook.models.embedded import chat
 from longlook.settings import Settings
 from longlook.training import data
@@ -91,7 +91,7 @@ def check_against_ask(folder, item):
         rollout.step(Written(ids[reply]))
 
     record = data.to_record(rollout.episode.messages, lambda picture: picture.image)
-    batch = collate(template, Pixels(template.processor), [record])
+    batch = collate(template, Pixels(template.processor), quick().zoomer, [record])
     assert batch["input_ids"][0].tolist() == rollout.prompt + rollout.completion
     assert (batch["labels"][0] != IGNORED).tolist() == [0] * len(rollout.prompt) + rollout.own
     learned = batch["labels"][batch["labels"] != IGNORED].tolist()
@@ -106,6 +106,21 @@ def test_both_stages_train_on_what_ask_feeds_the_model(folder, items):
 @pytest.mark.real_models
 def test_they_do_for_smolvlm_too(items):
     check_against_ask("HuggingFaceTB/SmolVLM2-256M-Video-Instruct", items[0])
+
+
+def test_frames_from_elsewhere_are_shrunk_as_an_episode_would(folder):
+    template, said = template_of(folder), Message("assistant", ["So."])
+
+    def tokens(side):
+        record = data.to_record([user(Picture(Image.new("RGB", (side, side)))), said], lambda p: p.image)
+        return collate(template, Pixels(template.processor), quick().zoomer, [record])["input_ids"]
+
+    assert torch.equal(tokens(640), tokens(32))
+
+
+def test_a_process_with_no_open_episode_can_still_generate(folder, items, tmp_path):
+    trainer = trainer_of(folder, items, tmp_path)
+    assert len(one_group(trainer)["advantages"]) == 2 and trainer._write([]) == []
 
 
 def test_a_template_that_drops_earlier_reasoning_is_refused(folder):

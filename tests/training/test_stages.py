@@ -54,7 +54,7 @@ def grpo_command(trained, out, *changes):
 
 def test_every_stage_runs_and_learns_something(trained):
     out = trained.out
-    assert curve(out / "sft", "loss")[-1] < curve(out / "sft", "loss")[0] / 4
+    assert curve(out / "sft", "loss")[-1] < curve(out / "student", "loss")[0] / 10
     assert max(curve(out / "grpo", "grad_norm")) > 0.01 and max(curve(out / "grpo", "played/zooms")) > 0
     assert any("vision_model" in name for name in moved(out / "base", out / "sft"))
     assert moved(out / "sft", out / "grpo")
@@ -135,7 +135,13 @@ def test_two_processes_with_episodes_of_different_lengths_end_with_equal_weights
         "--main_process_ip=127.0.0.1",
         "--main_process_port=1",
     ]
-    script = ["-m", "tests.training.one_of_two", tmp_path, *grpo_command(trained, tmp_path / "out")]
+    script = [
+        "-m",
+        "tests.training.one_of_two",
+        tmp_path,
+        trained.out,
+        *grpo_command(trained, tmp_path / "out"),
+    ]
     shared = os.environ | ALONE | {"WORLD_SIZE": "2", "LOCAL_RANK": "0", "GLOO_SOCKET_IFNAME": loopback}
     with ExitStack() as stack:
         ranks = []
@@ -145,10 +151,11 @@ def test_two_processes_with_episodes_of_different_lengths_end_with_equal_weights
             stack.callback(end, ranks[-1])
         assert [process.wait(400) for process in ranks] == [0, 0]
 
-    first, second = (torch.load(tmp_path / f"{rank}.pt") for rank in "01")
+    for stage in ("SFT", "GRPO"):
+        first, second = (torch.load(tmp_path / f"{stage}-{rank}.pt") for rank in "01")
+        torch.testing.assert_close(first["weights"], second["weights"], rtol=0, atol=0)
     assert first["calls"][:3] == [8, 0, 0] and second["calls"][:3] == [8, 8, 8]
-    torch.testing.assert_close(first["weights"], second["weights"], rtol=0, atol=0)
-    assert moved(trained.out / "sft", tmp_path / "out")
+    assert moved(trained.out / "sft", tmp_path / "tuned") and moved(trained.out / "sft", tmp_path / "out")
 
 
 def end(launcher):

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from datasets import concatenate_datasets
+from datasets import Dataset, concatenate_datasets
 
 from longlook import events
 from longlook.background import together, wait_for
@@ -169,7 +169,7 @@ class _Journal:
         right, well_formed, kept = counts
         return Tally(len(items), len(notes), right, well_formed, kept, payer.spent)
 
-    def publish(self, settings: Settings, *others: Any) -> None:
+    def publish(self, settings: Settings, *others: Dataset) -> None:
         notes = map(self._read, sorted(self._folder.glob("episodes/[!.]*.json")))
         records = [
             record | {"images": [str(self._folder.absolute() / name) for name in record["images"]]}

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import torch
 from peft import LoraConfig, PeftModel
 from transformers import AutoModelForImageTextToText, PrinterCallback, Trainer, TrainingArguments
+from transformers.integrations.deepspeed import unset_hf_deepspeed_config
 from transformers.utils import logging
 
 from longlook import cache, events
@@ -22,14 +23,13 @@ from longlook.models.embedded.loading import load
 from longlook.strategies.zoomer.defaults import carry
 from longlook.strategies.zoomer.settings import Settings
 from longlook.training.curves import Curves
-from longlook.training.folders import claim, facts_of, scratch
+from longlook.training.folders import claim, facts_of, is_model, move_model, scratch
 from longlook.training.recipe import TINY, Fitting, Recipe
 from longlook.training.tokens import Template
 
 Config = TypeVar("Config", bound=TrainingArguments)
 _OURS = {"lora", "train_vision", "batch", "device_batch", "updates", "resamples"}
 _MAY_CHANGE = {"save_steps", "save_total_limit", "logging_steps", "report_to", "device_batch"}
-_FINISHED = "config.json"  # written last, since it is what makes a folder a model's
 
 
 class Quiet(Trainer):
@@ -62,7 +62,7 @@ def arguments(kind: type[Config], stage: Fitting, out: Path, seed: int, **own: A
             f"{stage.device_batch} each. Change batch or device_batch."
         )
     gpu = best_device().type == "cuda"
-    defaults = {
+    defaults: dict[str, Any] = {
         "output_dir": str(out / "checkpoints"),
         "per_device_train_batch_size": stage.device_batch,
         "gradient_accumulation_steps": accumulation,
@@ -104,7 +104,7 @@ def fit(
     facts |= {"weights": start, "seed": recipe.seed, "tile": recipe.tile} | facts_of(settings)
     with claim(out, facts | stage.model_dump(exclude=_MAY_CHANGE)) if leads() else nullcontext():
         args.distributed_state.wait_for_everyone()
-        if (out / _FINISHED).exists():
+        if is_model(out):
             return out
         logging.disable_progress_bar()
         processor = _processor(weights, recipe.tile)
@@ -117,7 +117,7 @@ def fit(
         if (checkpoint := _last_checkpoint(out)) and leads():
             events.notice(f"Going on from {checkpoint}.")
         try:
-            trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+            trainer.train(resume_from_checkpoint=checkpoint)
         except torch.OutOfMemoryError:
             raise LonglookError("Out of memory. Lower device_batch or zoomer.glance, or set lora.") from None
         with scratch(out) if leads() else nullcontext(out / ".partial") as partial:
@@ -156,21 +156,20 @@ def _choose_weights(model: Any, stage: Fitting) -> LoraConfig | None:
     return LoraConfig(r=stage.lora, lora_alpha=2 * stage.lora, target_modules=names)
 
 
-def _last_checkpoint(out: Path) -> Path | None:
+def _last_checkpoint(out: Path) -> str | None:
     """The trainer writes its state last, so a checkpoint without it was cut short."""
     whole = {}
     for state in out.glob("checkpoints/checkpoint-*/trainer_state.json"):
         with suppress(ValueError):
-            whole[json.loads(state.read_bytes())["global_step"]] = state.parent
+            whole[json.loads(state.read_bytes())["global_step"]] = str(state.parent)
     return whole[max(whole)] if whole else None
 
 
 def _publish(partial: Path, out: Path, base: Weights | None, settings: Settings) -> None:
     """Adapters are merged into their `base`, so that the folder stands alone. Checkpoints keep them."""
     if base:
+        unset_hf_deepspeed_config()  # or loading would wait for the other processes, to shard with them
         model = load(AutoModelForImageTextToText, base, dtype=torch.float32)
         PeftModel.from_pretrained(model, partial).merge_and_unload().save_pretrained(partial)
     carry(settings, partial)
-    for file in sorted(partial.iterdir(), key=lambda file: file.name == _FINISHED):
-        if not file.name.startswith(("adapter_", "README", "training_args")):
-            file.replace(out / file.name)
+    move_model(partial, out)

@@ -17,6 +17,7 @@ from longlook.strategies.zoomer.defaults import prompts_of, rules_of
 from longlook.strategies.zoomer.settings import Settings
 
 _FORMAT = 1
+_CONFIG = "config.json"
 _ELSEWHERE = "Give another --out."
 
 
@@ -60,6 +61,17 @@ def scratch(folder: Path) -> Iterator[Path]:
         yield partial
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def is_model(folder: Path) -> bool:
+    return (folder / _CONFIG).exists()
+
+
+def move_model(partial: Path, out: Path) -> None:
+    """The config goes last, since it is what makes a folder a model's."""
+    for file in sorted(partial.iterdir(), key=lambda file: file.name == _CONFIG):
+        if not file.name.startswith(("adapter_", "README", "training_args")):
+            file.replace(out / file.name)
 
 
 def digest(value: object) -> str:

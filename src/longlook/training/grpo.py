@@ -2,7 +2,7 @@
 
 import random
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,7 +13,8 @@ from datasets import Dataset
 from peft import LoraConfig
 from PIL.Image import Image
 from torch import Tensor
-from trl import GRPOConfig, GRPOTrainer
+from trl.trainer.grpo_config import GRPOConfig
+from trl.trainer.grpo_trainer import GRPOTrainer
 
 from longlook import events
 from longlook.background import together, wait_for
@@ -80,7 +81,7 @@ def grpo_arguments(recipe: Recipe, settings: Settings, out: Path, questions: int
     )
 
 
-def earned(reward: list[float], **_: Any) -> list[float]:
+def earned(reward: list[float | None], **_: Any) -> list[float | None]:
     """Episodes are marked as they are played, since dynamic sampling must know their rewards."""
     return reward
 
@@ -167,11 +168,12 @@ class ZoomTrainer(Quiet, GRPOTrainer):
         return Group(rollouts, scores, [marks.reward(self._recipe.reward) * judged for marks in scores])
 
     def _write(self, rollouts: Sequence[Rollout]) -> list[Written]:
+        generate: Callable[..., Any] = self._generate_single_turn
         if not rollouts:  # sharded weights and vLLM need every process to take part
-            self._generate_single_turn([self._template.prompt([user("Say yes.")])], None, 1)
+            generate([self._template.prompt([user("Say yes.")])], None, 1)
             return []
         prompts = [rollout.prompt + rollout.completion for rollout in rollouts]
-        ids, logprobs, _ = self._generate_single_turn(prompts, [rollout.images for rollout in rollouts], 1)
+        ids, logprobs, _ = generate(prompts, [rollout.images for rollout in rollouts], 1)
         return list(map(Written, map(list, ids), logprobs or [None] * len(ids)))
 
     def _anywhere(self, here: bool) -> bool:

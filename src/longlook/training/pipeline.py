@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from trl import SFTConfig
+from trl.trainer.sft_config import SFTConfig
 
 from longlook import events
 from longlook.errors import InputError, LonglookError
 from longlook.evaluation import Item, evaluate
 from longlook.strategies.zoomer.defaults import prompts_of
 from longlook.training import data
-from longlook.training.collect import Tally, collect, reflect
+from longlook.training.collect import Tally, collect, open_judge, reflect
 from longlook.training.experts import MISSED
 from longlook.training.fitting import arguments, find, processes
 from longlook.training.grpo import grpo, grpo_arguments
@@ -74,7 +74,7 @@ def examine(recipe: Recipe, test: Sequence[Item], model: Path, strategies: Seque
     if not test:
         return {}
     out, name = model.with_name(f"test-{model.name}"), f"local:{model.absolute()}"
-    summary = evaluate(test, out, strategies, name, judge=recipe.judge, subtitles=False)
+    summary = evaluate(test, out, strategies, name, judge=open_judge(recipe), subtitles=False)
     return {strategy: summary[strategy]["accuracy"] for strategy in strategies}
 
 

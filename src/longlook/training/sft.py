@@ -8,12 +8,16 @@ from typing import Any
 import torch
 from datasets import concatenate_datasets
 from peft import LoraConfig
+from PIL.Image import Image, Resampling
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from trl import SFTConfig, SFTTrainer
+from trl.trainer.sft_config import SFTConfig
+from trl.trainer.sft_trainer import SFTTrainer
 
 from longlook.errors import InputError
 from longlook.strategies.zoomer.defaults import carried_by
+from longlook.strategies.zoomer.settings import Settings
+from longlook.strategies.zoomer.wire import frame_size
 from longlook.training import data
 from longlook.training.fitting import Quiet, arguments, find, fit
 from longlook.training.folders import digest, facts_of
@@ -42,7 +46,7 @@ def sft(sources: Sequence[Path], model: str, out: Path, recipe: Recipe) -> Path:
         return _Trainer(
             loaded,
             args,
-            partial(collate, template, Pixels(template.processor)),
+            partial(collate, template, Pixels(template.processor), settings),
             dataset,
             processing_class=template.processor,
             peft_config=adapters,
@@ -52,7 +56,10 @@ def sft(sources: Sequence[Path], model: str, out: Path, recipe: Recipe) -> Path:
     return fit(build, find(model), args, recipe.sft, recipe, settings, facts)
 
 
-def collate(template: Template, pixels: Pixels, rows: Sequence[data.Record]) -> dict[str, Tensor]:
+def collate(
+    template: Template, pixels: Pixels, settings: Settings, rows: Sequence[data.Record]
+) -> dict[str, Tensor]:
+    rows = [row | {"images": [_within(settings, image) for image in row["images"]]} for row in rows]
     episodes = [template.whole(data.to_messages(row)) for row in rows]
     padding = template.processor.tokenizer.pad_token_id
     ids = pad_sequence([torch.tensor(tokens) for tokens, _ in episodes], True, padding)
@@ -63,3 +70,11 @@ def collate(template: Template, pixels: Pixels, rows: Sequence[data.Record]) -> 
             labels[row, reply] = ids[row, reply]
     pictures = pixels([row["images"] for row in rows], ids)
     return {"input_ids": ids, "attention_mask": attended, "labels": labels} | pictures
+
+
+def _within(settings: Settings, image: Image) -> Image:
+    """Records from elsewhere may hold frames at their full size."""
+    if image.width * image.height <= settings.max_pixels:
+        return image
+    size = frame_size(image.size, settings.min_pixels, settings.max_pixels, settings.patch)
+    return image.resize(size, Resampling.LANCZOS)

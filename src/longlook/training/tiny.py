@@ -8,7 +8,7 @@ import transformers
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 from transformers.utils import logging
 
-from longlook.training.folders import claim, digest, scratch
+from longlook.training.folders import claim, digest, is_model, move_model, scratch
 
 _PAD, _END, _IMAGE = "<pad>", "<end_of_utterance>", "<image>"
 _SPECIAL = [_PAD, _END, _IMAGE, "<fake_token_around_image>", "<global-img>"]
@@ -35,12 +35,11 @@ def tiny_model(texts: Iterable[str], out: Path, seed: int) -> Path:
     """Each tag, number and phrase of `texts` is one token, and each picture is one. Other text is bytes."""
     pieces = sorted({piece for text in texts for piece in re.split(f"({_PIECE})", text) if piece})
     with claim(out, {"stage": "tiny", "seed": seed, "vocabulary": digest(pieces)}), scratch(out) as partial:
-        if not (out / "config.json").exists():
+        if not is_model(out):
             logging.disable_progress_bar()
             transformers.set_seed(seed)
             _save(_tokenizer(["<system>", "<user>", "<assistant>", *pieces]), partial)
-            for file in sorted(partial.iterdir(), key=lambda file: file.name == "config.json"):
-                file.replace(out / file.name)
+            move_model(partial, out)
     return out
 
 
@@ -62,14 +61,15 @@ def _tokenizer(pieces: list[str]) -> transformers.PreTrainedTokenizerFast:
 def _save(tokenizer: transformers.PreTrainedTokenizerFast, folder: Path) -> None:
     ids = tokenizer.get_vocab()
     marks = {"bos_token_id": None, "eos_token_id": ids[_END], "pad_token_id": ids[_PAD]}
-    config = transformers.SmolVLMConfig(
+    config = transformers.AutoConfig.for_model(
+        "smolvlm",
         text_config=_TEXT | marks | {"vocab_size": len(ids)},
         vision_config=_VISION | {"image_size": _SIDE, "patch_size": _SIDE // 2},
         scale_factor=2,
         image_token_id=ids[_IMAGE],
         pad_token_id=ids[_PAD],
     )
-    transformers.SmolVLMForConditionalGeneration(config).save_pretrained(folder)
+    transformers.AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
     size = {"longest_edge": _SIDE}
     transformers.SmolVLMProcessor(
         transformers.SmolVLMImageProcessor(size=size, max_image_size=size, do_image_splitting=False),

@@ -36,9 +36,8 @@ def carried_by(folder: Path) -> dict[str, Any]:
         saved = json.loads(path.read_bytes())
         if saved["format"] != _FORMAT:
             raise ValueError(f"its format is {saved['format']}, and this longlook reads {_FORMAT}")
-        return Settings(**saved["settings"] | {"prompts": path.with_name(_PROMPTS)}).model_dump(
-            exclude_unset=True
-        )
+        settings = Settings(**saved["settings"] | {"prompts": path.with_name(_PROMPTS)})
+        return settings.model_dump(exclude_unset=True)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"Cannot use {path}: {error}. Correct it, or delete it to use the defaults."
@@ -58,5 +57,5 @@ def prompts_of(settings: Settings) -> str:
 
 def rules_of(settings: Settings) -> dict[str, Any]:
     """The temperature is no rule of the game: training explores, and answering does not."""
-    rules = settings.model_dump(exclude={"prompts", "temperature"})
-    return rules | {"min_pixels": min(settings.min_pixels, settings.max_pixels)}
+    overruled = {"min_pixels"} if settings.min_pixels > settings.max_pixels else set()
+    return settings.model_dump(exclude={"prompts", "temperature", *overruled})
