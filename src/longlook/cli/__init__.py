@@ -1,5 +1,6 @@
 """The command line. Results go to standard output, and all else to standard error."""
 
+import gc
 import io
 import os
 import sys
@@ -56,6 +57,7 @@ app.add_typer(train.train, name="train")
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # importing torch makes so many objects that collecting them takes a second
     for stream in (sys.stdout, sys.stderr):  # a name that the console cannot spell must not lose a result
         if isinstance(stream, io.TextIOWrapper):
             as_it_is = stream.isatty() or "PYTHONIOENCODING" in os.environ  # Windows would pipe cp1252

@@ -76,6 +76,8 @@ def _request(run: Run, pictures: Sequence[Picture], quotes: Sequence[Quote], may
     message = user(*labelled(run, pictures), text if small else f"\n\n{text}")
     if small and question.options:
         return Request([message], max_tokens=8, choices=list(question.options))
+    if small and quotes:  # beyond their gist it only makes things up
+        return Request([message], max_tokens=32, stop=[". ", "\n"])
     return Request([message], max_tokens=160 if small else 400 if question.options else 1200)
 
 

@@ -14,7 +14,8 @@ def seen(coverage: Coverage) -> str:
     searched = "".join(f"searched {length} ({', '.join(kinds)}), " for length, kinds in by_length.items())
     start, end = (format_time(edge, 0) for edge in coverage.longest_gap)
     whole, frames = format_time(coverage.end - coverage.start, 0), _count(len(coverage.looked_at), "frame")
-    return f"of {whole}, {searched}looked at {frames}, none from {start} to {end}"
+    gap = f", none from {start} to {end}" if coverage.looked_at else ""
+    return f"of {whole}, {searched}looked at {frames}{gap}"
 
 
 def spent(usage: Usage) -> str:

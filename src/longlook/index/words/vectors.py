@@ -24,7 +24,6 @@ async def vectors_of(texts: Sequence[str], model: Sentences) -> Floats:
     known = await asyncio.to_thread(_load, path, list(keys.values()))
     new = sorted((text for text, key in keys.items() if key not in known), key=len)
     for first in range(0, len(new), _SAVED_AT_ONCE):
-        events.progress(_TASK, first, len(new))
         some = new[first : first + _SAVED_AT_ONCE]
         vectors = (await model.embed(some)).astype("<f2")
         rows = {keys[text]: vector.tobytes() for text, vector in zip(some, vectors, strict=True)}

@@ -80,9 +80,9 @@ class EmbeddedModel:
             odds = output.logits[0][0, labels].float().softmax(dim=0).tolist()
             scores = dict(zip(request.choices, odds, strict=True))
             return Reply(Message("assistant", [max(scores, key=scores.__getitem__)]), spend, scores=scores)
-        text = (("" if request.choices else request.prefill) + self._decode(written)).strip()
+        text = (("" if request.choices else request.prefill) + self._decode(written)).lstrip()
         stops = [text.find(stop) + len(stop) for stop in request.stop if stop in text]
-        message = Message("assistant", [text[: min(stops, default=None)]])
+        message = Message("assistant", [text[: min(stops, default=None)].rstrip()])
         message = textual.with_calls(message) if request.tools else message
         return Reply(message, spend, "finished" if stops or written[-1] in self._ends else "cut_off")
 

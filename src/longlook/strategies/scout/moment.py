@@ -107,8 +107,10 @@ async def _answer(
     frames = sorted(verdict.cited, key=lambda cited: cited[0] is not pictures[0].frames[0])
     if not quotes or verdict.status != "answered":
         return replace(verdict, cited=frames)
-    lead = "\n".join(map(str, quotes))
-    return replace(verdict, text=f"{lead}\n{verdict.text}", cited=[*((q, _QUOTED) for q in quotes), *frames])
+    text = "\n".join(
+        [*map(str, quotes), verdict.text if verdict.choice else f"The model adds: {verdict.text}"]
+    )
+    return replace(verdict, text=text, cited=[*((q, _QUOTED) for q in quotes), *frames])
 
 
 def _around(moment: Moment, count: int = 3) -> list[float]:
