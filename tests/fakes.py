@@ -94,6 +94,9 @@ class FakeSearchModel:
         named = [[colour in text.lower() for colour in COLOURS] for text in texts]
         return _unit([[*(flags if any(flags) else [1] * len(COLOURS)), 0] for flags in named])
 
+    async def embed_question(self, question):
+        return (await self.embed_texts([question]))[0], 0
+
     def probability(self, similarity):
         return similarity
 

@@ -20,6 +20,7 @@ KINDS = {
     "speech": "transcribed speech",
     "screen": "text read off the picture",
     "words": "lines of text as the search encoded them",
+    "questions": "what picture search knows of questions in general",
     "downloads": "videos fetched from URLs",
     "clips": "clips cut for the web app",
     "encodings": "pictures as an embedded model encoded them",

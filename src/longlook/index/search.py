@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from longlook.index.moments import Moment
 from longlook.index.part import FINE, Part
 from longlook.index.peaks import SAME_SCENE, peaks
 from longlook.index.reading import SIZE
+from longlook.index.words.keywords import is_question
 from longlook.video import Video, VideoFile
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 _WEAK = 0.05
 _SCENES, _LOOKED_THROUGH = 5, 60  # the scene of that rank, among so many matches, is taken to be unrelated
-_STANDING_OUT = 1.5  # log odds, less half those of an unrelated scene
+_STANDING_OUT = 1.8  # log odds, less half those of an unrelated scene
 _DOUBT = 0.025  # the index's fast vectors can be off by about half this much in similarity
 _CONTENDERS = 5
 _ALIKE, _ALIKE_SLOPE = 0.85, 40  # two pictures at this cosine are as likely of one scene as not
@@ -48,10 +49,7 @@ class _Match:
 async def search(
     video: Video, parts: Sequence[Part], model: "Siglip", query: str | Image, top: int, refine: bool
 ) -> list[Moment]:
-    if isinstance(query, str):
-        (vector,), score = await model.embed_texts([query]), model.probability
-    else:
-        (vector,), score = await model.embed_pictures([_as_shown(query)], exact=True), _likeness
+    vector, score = await _embedded(model, query)
     wanted = max(top, _LOOKED_THROUGH)
     found = (match for part in parts for match in islice(_matches(part, vector), wanted))
     matches = await asyncio.to_thread(heapq.nlargest, wanted, found, lambda match: match.similarity)
@@ -64,6 +62,18 @@ async def search(
     matches.sort(key=lambda match: -match.similarity)
     least = _least_score([score(match.similarity) for match in _scenes(matches)])
     return [_moment(match, score(match.similarity), least) for match in matches[:top]]
+
+
+async def _embedded(
+    model: "Siglip", query: str | Image
+) -> tuple[NDArray[np.float32], Callable[[float], float]]:
+    """The query's vector, and the score for a similarity to it."""
+    if not isinstance(query, str):
+        return (await model.embed_pictures([_as_shown(query)], exact=True))[0], _likeness
+    if is_question(query):
+        vector, offset = await model.embed_question(query)
+        return vector, lambda similarity: model.probability(similarity + offset)
+    return (await model.embed_texts([query]))[0], model.probability
 
 
 def _scenes(matches: Sequence[_Match]) -> list[_Match]:

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from longlook import cache
 from longlook.models.embedded import hub
 from longlook.models.embedded.siglip.text import TextTower, tensors
 
@@ -23,6 +24,22 @@ if TYPE_CHECKING:
     from longlook.models.embedded.siglip.vision import VisionTower
 
 Vectors = NDArray[np.float32]
+
+_EMPTY_QUESTIONS = (
+    "What colour is it?",
+    "What happens in the scene?",
+    "What is shown in the video?",
+    "In this part, what is on the left?",
+    "What is in the background of the shot?",
+    "How many are there?",
+    "What is on the table in the clip?",
+    "Where is it standing?",
+    "In the scene, what colour is the object?",
+    "What does it do next?",
+    "Which way is it moving in the footage?",
+    "What is behind it?",
+)
+_USUAL_FIT = 0.084  # of a frame to their mean
 
 
 class Siglip:
@@ -55,6 +72,23 @@ class Siglip:
             return np.array([tower.embed(text) for text in texts])
 
         return _unit(await asyncio.to_thread(embed))
+
+    async def embed_question(self, question: str) -> tuple[Vectors, float]:
+        """A vector, and what to add to its similarities.
+
+        Vague pictures fit any question a little. Half of a picture's fit to empty questions is taken off.
+        """
+        (asked,), empty = await self.embed_texts([question]), await self._empty_question()
+        return asked - empty / 2, _USUAL_FIT / 2
+
+    async def _empty_question(self) -> Vectors:
+        path = cache.entry("questions", self.revision, _EMPTY_QUESTIONS) / "mean"
+        if not path.exists():
+            with cache.replacing(path) as partial:
+                partial.write_bytes(
+                    (await self.embed_texts(_EMPTY_QUESTIONS)).mean(axis=0).astype("<f4").tobytes()
+                )
+        return np.frombuffer(path.read_bytes(), "<f4")
 
     def probability(self, similarity: float) -> float:
         """The model's own estimate that a picture and a text this similar belong together."""
