@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.fakes import FakeSearchModel, squares_video
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the test processes share the cores
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -3,7 +3,7 @@
 import io
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from longlook.errors import InputError
 
@@ -15,10 +15,13 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, too large for text. Check the path.")
-        decoded = charset_normalizer.from_path(path).best()
+        data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
-    return io.StringIO(str(decoded or "").replace("\ufeff", ""), newline=None).read()
+    encoding = chardet.detect(data, max_bytes=max(1, len(data)))["encoding"]
+    return io.StringIO(
+        (data.decode(encoding, "replace") if encoding else "").replace("\ufeff", ""), newline=None
+    ).read()
 
 
 def never_a_formula(cell: object) -> object:
