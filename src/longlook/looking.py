@@ -66,7 +66,7 @@ def passages(cues: Sequence[Cue], characters: int) -> list[Cue]:
     if sum(sizes) <= characters:
         return list(cues)
     runs = max(1, characters // _PASSAGE)
-    kept = []
+    kept: list[Cue] = []
     for first, last in pairwise(len(cues) * run // runs for run in range(runs + 1)):
         fitting = bisect(list(accumulate(sizes[first:last])), characters / runs)
         kept += cues[first : first + fitting]

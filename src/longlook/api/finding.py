@@ -65,7 +65,7 @@ async def find_async(
         raise InputError(
             f"--{given[0].replace('_', '-')} is no option of a plain search. Did you mean --all?"
         )
-    wanted = _checked(sources) if isinstance(query, str) else ["picture"]
+    wanted = _checked(sources if isinstance(query, str) else ["picture"])
     query = Question(query).text if isinstance(query, str) else query
     if not 1 <= top <= 10_000:
         raise InputError(f"--top cannot be {top}. Give a number from 1 to 10000.")

@@ -52,7 +52,7 @@ def _groups(hits: Sequence[_Hit]) -> list[list[_Hit]]:
         """Those of other sources that have half of the shorter one's time in common with it."""
         shared = np.minimum(ends[others], ends[one]) - np.maximum(starts[others], starts[one])
         shorter = np.minimum(ends[others] - starts[others], ends[one] - starts[one])
-        return others[(2 * shared >= shorter) & (sources[others] != sources[one])]
+        return np.compress((2 * shared >= shorter) & (sources[others] != sources[one]), others)
 
     groups = []
     for lead in range(len(hits)):

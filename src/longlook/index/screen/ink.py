@@ -1,6 +1,6 @@
 """What can be told of text without a model: where it may be, and whether it is still the same."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import cv2
@@ -59,10 +59,10 @@ class Rect(NamedTuple):
 
 def blots(pixels: Pixels) -> list[Rect]:
     """Clusters of strokes that may be words: dense and shaped like a line, or on a plain background."""
-    contrast = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((1, 3), np.uint8))
+    contrast = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((1, 3), np.uint8)).view(np.uint8)
     edges = (contrast > _EDGE).view(np.uint8)
     rules = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((max(pixels.shape) // 32 * 2 + 1, 1), np.uint8))
-    edges = edges - rules  # a table's or a window's border would join the lines beside it
+    edges -= rules.view(np.uint8)  # a table's or a window's border would join the lines beside it
     joined = cv2.morphologyEx(edges, cv2.MORPH_CLOSE, np.ones((1, _LETTER_GAP), np.uint8))
     found = []
     for rect in _clusters(joined):
@@ -121,8 +121,7 @@ def _slopes(pixels: Pixels) -> NDArray[np.int16]:
     return np.stack([levels[1:-1, 2:] - levels[1:-1, :-2], levels[2:, 1:-1] - levels[:-2, 1:-1]])
 
 
-def _clusters(mask: NDArray[np.generic]) -> list[Rect]:
-    outlines: Sequence[NDArray[np.generic]]
+def _clusters(mask: cv2.typing.MatLike) -> list[Rect]:
     outlines, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     bounds = (cv2.boundingRect(outline) for n, outline in enumerate(outlines) if nesting[0, n, 3] < 0)
     return [Rect(left, top, left + width, top + height) for left, top, width, height in bounds]

@@ -15,10 +15,11 @@ from longlook.strategies.scout.desk import Desk
 from longlook.strategies.scout.endings import Answer, NotFound
 from longlook.strategies.scout.patience import Patience
 from longlook.strategies.scout.settings import Settings
-from longlook.strategies.scout.tools import LOOKS, Look, Sheet, Transcript
+from longlook.strategies.scout.tools import LOOKS, Action, Look, Sheet, Transcript
 
 _prompts = Prompts(__file__)
-_ENDINGS = (Answer, NotFound)
+_ENDINGS: list[type[Action]] = [Answer, NotFound]
+_ACTIONS: list[type[Action]] = [*LOOKS, *_ENDINGS]
 _OVERVIEW = 16
 _LOOKS_AT_ONCE = 8
 
@@ -72,7 +73,7 @@ async def _opening(desk: Desk) -> list[Message]:
 
 
 def _request(history: Sequence[Message]) -> Request:
-    return Request(list(history), 2000, tools=[as_tool(action) for action in (*LOOKS, *_ENDINGS)])
+    return Request(list(history), 2000, tools=[as_tool(action) for action in _ACTIONS])
 
 
 def _closing(history: Sequence[Message]) -> Request:
@@ -85,7 +86,7 @@ def _read(desk: Desk, reply: Reply) -> tuple[Message, list[Look] | tuple[Verdict
     calls = reply.message.calls
     if not 1 <= len(calls) <= _LOOKS_AT_ONCE:
         raise ValueError(f"Reply with tool calls, {_LOOKS_AT_ONCE} at most.")
-    match [read_action((*LOOKS, *_ENDINGS), call) for call in calls]:
+    match [read_action(_ACTIONS, call) for call in calls]:
         case [Answer() as answer]:
             return reply.message, (answer.verdict(desk), answer.sure)
         case [NotFound() as not_found]:

@@ -30,7 +30,7 @@ async def routine(run: Run, settings: Settings) -> Verdict:
     if kind == "whole":
         wants_chapters = kinds.SUMMARY.search(question) and not run.question.options
         return await (summary(run, settings, patience) if wants_chapters else _across(run, settings))
-    if verdict := await at_the_same_place(checker) or (kind == "change" and await for_good(checker)):
+    if verdict := await at_the_same_place(checker) or (await for_good(checker) if kind == "change" else None):
         return verdict
 
     if not extras.is_installed("local"):

@@ -10,15 +10,15 @@ from longlook.strategies import StrategySettings
 class Settings(StrategySettings):
     plan: bool | None = None
     """Whether the model plans its own looks. Left out, every model but a small one does."""
-    turns: int = Field(16, ge=1, le=200)
+    turns: int = Field(default=16, ge=1, le=200)
     """The most calls that a planner gets."""
-    patience: float = Field(100, gt=0)
+    patience: float = Field(default=100, gt=0)
     """Seconds of indexing before the first answer."""
-    short: float = Field(120, ge=0)
+    short: float = Field(default=120, ge=0)
     """Up to this many seconds, a video is looked across without a picture index."""
-    moments: int = Field(3, ge=1, le=32)
+    moments: int = Field(default=3, ge=1, le=32)
     """How many matches the routine checks."""
-    size: int = Field(768, ge=32)
+    size: int = Field(default=768, ge=32)
     frames: Sampling = "fast"
 
     def budget(self, small_model: bool) -> Budget:

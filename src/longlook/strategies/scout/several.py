@@ -47,10 +47,13 @@ async def count(checker: Checker, sources: Sequence[Source]) -> Verdict | None:
 
 async def order(checker: Checker, sources: Sequence[Source]) -> Verdict | None:
     question = checker.run.question
-    numbered = {number: event.strip(" ,;.?") for number, event in _NUMBERED.findall(question.text)}
+    numbered: dict[str, str] = {
+        number: event.strip(" ,;.?") for number, event in _NUMBERED.findall(question.text)
+    }
 
     def events_in(option: str) -> list[str]:
-        return [numbered.get(event.strip("()"), event) for event in _THEN.split(option.strip(". ")) if event]
+        events: list[str] = _THEN.split(option.strip(". "))
+        return [numbered.get(event.strip("()"), event) for event in events if event]
 
     mentioned = _LISTED.split("".join(re.split(r"[:,?]", question.text, maxsplit=1)[1:]).strip(" ?."))
     named = [event for option in question.options.values() for event in events_in(option)]

@@ -154,7 +154,8 @@ class Changes(Look):
         changes = await asyncio.to_thread(watch.lasting_changes, desk.run.video, span)
         if not changes:
             return ["No lasting change, or the camera moves. Something brief shows in a shorter range."]
-        lines, crops = [], []
+        lines: list[str] = []
+        crops: list[Frame] = []
         for change in changes:
             times = change.before[1], change.after[0]
             between = " and ".join(format_time(time, 2) for time in times)
