@@ -42,10 +42,9 @@ async def routine(run: Run, settings: Settings) -> Verdict:
         kind, tries = "moment", [] if visual else [_WORDS]
     for sources in tries:
         verdict = await _searched(checker, patience, kind, sources)
-        if verdict.status != "not_found" or not run.frames_left:
+        last_word = run.model.small and sources == SOURCES  # shown a spread, it would make up an answer
+        if verdict.status != "not_found" or last_word or not run.frames_left:
             return verdict
-    if run.model.small and SOURCES in tries:  # shown a spread, it would make up an answer
-        return verdict
     return await _across(run, settings)
 
 
