@@ -1,4 +1,5 @@
 import os
+import signal
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import settings
 from tests.fakes import FakeSearchModel, squares_video
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the test processes share the cores
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts out deaf to Ctrl-C
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

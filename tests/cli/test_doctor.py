@@ -1,4 +1,3 @@
-import importlib.util
 import json
 
 import pytest
@@ -24,10 +23,7 @@ def examinee(prompt):
 @pytest.fixture
 def server(monkeypatch):
     """As on a plain install, which also spares these tests the import of torch."""
-    find_spec = importlib.util.find_spec
-    monkeypatch.setattr(
-        importlib.util, "find_spec", lambda name, *rest: name != "torch" and find_spec(name, *rest)
-    )
+    monkeypatch.setattr("longlook.extras.find_spec", lambda package: package != "torch")
     with Server(examinee) as running:
         yield running
 

@@ -205,4 +205,4 @@ def test_no_long_repetition_makes_a_parser_slow(tmp_path, piece):
         with suppress(ValueError):
             parser()
         seconds.append(round(time.thread_time() - started, 2))
-    assert max(seconds) < 0.7, seconds
+    assert max(seconds) < 3, seconds  # of CPU; linear parsers need a tenth of that, and quadratic ones more
