@@ -14,7 +14,7 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from longlook.evaluation.grading import _words
+from longlook.evaluation.grading import words
 
 LABELS = json.loads(Path(__file__).with_name("asked-labels.json").read_bytes())
 BY_ID = {
@@ -47,8 +47,8 @@ def write(folder):
 def is_right(result, label):
     if "accepted" not in label:
         return bool(result["correct"])
-    said = f" {_words(result['text'])} "
-    return result["status"] == "answered" and any(f" {_words(words)} " in said for words in label["accepted"])
+    said = f" {words(result['text'])} "
+    return result["status"] == "answered" and any(f" {words(right)} " in said for right in label["accepted"])
 
 
 def score(results):

@@ -35,6 +35,8 @@ async def grade(item: Item, answer: Answer, judge: Model | None) -> dict[str, An
     if said == wanted:
         return {"correct": True, "graded_by": "words", "score": 5}
     if judge is None:
+        if answer.status == "not_found":  # what it says of the nearest match is no answer
+            said = "not found"
         return {"correct": f" {wanted} " in f" {said} ", "graded_by": "words"}
     return await judged(item, answer.text, judge)
 
