@@ -157,6 +157,7 @@ def test_a_follow_up_that_points_back_stays_at_that_place(parade, search_model):
     chat.ask("Where is the blue square?")
     answer = chat.ask("What colour was it?", OPTIONS)
     assert (answer.text, answer.usage.frames, answer.coverage.searched) == ("Blue", 1, [])
+    assert chat.ask("What colour is the green square when it shows?", OPTIONS).text == "Green"
 
 
 def test_a_slow_index_gives_a_provisional_answer_first(squares, search_model, monkeypatch):

@@ -61,7 +61,10 @@ SAME_PLACE = _words(
     r"""\b(?: (?:that|this|the\ same)\ (?:point|moment|time|scene|slide|frame|shot) | (?:there|then)\W*$
     | ese\ momento | nesse\ momento | ce\ moment | dem\ moment) | 那时 | 当时"""
 )
-PRONOUN = _words(r"\b(?:it|its|he|him|his|she|her|they|them|their|that|this)\b")
+PRONOUN = _words(
+    r"""^(?!.*\b(?:the|an?|about|video)\b)  # one that names something is a new search
+    .*\b(?:it|its|he|him|his|she|her|they|them|their|that|this)\b"""
+)
 _COUNTING = _words(
     rf"""{_HOW_OFTEN} (?:\ (?:is|are|was|were|does|do|did|can)\b)? (?:\ (?:we|you)\ see\b)? (?:\ any\b)?
     | \b(?:appear|pass(?:\ by)?|show\ up|shown|seen|visible|happen|occur)?

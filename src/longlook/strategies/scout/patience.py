@@ -13,7 +13,7 @@ _AT_LEAST = 20.0  # seconds for a stretch that is asked for by name, when patien
 
 class Patience:
     def __init__(self, run: Run, seconds: float) -> None:
-        self._run, self._left = run, seconds
+        self._run, self._wait, self._left = run, seconds, seconds
         self.unfinished: set[Source] = set()
         """What was wanted and is not all indexed yet."""
 
@@ -36,7 +36,7 @@ class Patience:
     def may_go_on(self) -> bool:
         return bool(self.unfinished) and not self._run.ledger.exhausted
 
-    async def go_on(self, seconds: float) -> None:
-        """The user has a provisional answer, so index some more."""
-        self._left = seconds
+    async def go_on(self, longer: float) -> None:
+        """The user has a provisional answer, so index some more, that many times as long as before."""
+        self._left = self._wait = longer * self._wait
         await self.build(sorted(self.unfinished))

@@ -26,7 +26,7 @@ _LOOKS_AT_ONCE = 8
 
 async def plan(run: Run, settings: Settings) -> Verdict:
     desk = Desk(run, settings, Patience(run, settings.patience))
-    history, wait = await _opening(desk), settings.patience
+    history = await _opening(desk)
     with suppress(OutOfBudget):
         for turns_left in reversed(range(1, settings.turns)):
             while not await run.fits(_request(history)) and _forget(history):
@@ -39,7 +39,7 @@ async def plan(run: Run, settings: Settings) -> Verdict:
                 return chosen[0]
             else:
                 run.propose(chosen[0])
-                await desk.patience.go_on(wait := 4 * wait)
+                await desk.patience.go_on(4)  # each further round costs calls
                 results = [[_prompts("go-on", complete=not desk.patience.unfinished)]]
             results[-1].append(f"\nLeft: {turns_left} turns, {desk.frames_left} frames.")
             history += [

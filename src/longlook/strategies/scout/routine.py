@@ -66,7 +66,7 @@ async def _searched(
         if not proposed:
             run.propose(await answer())
             proposed = True
-        await patience.go_on(checker.settings.patience)
+        await patience.go_on(1.5)
     return await answer()
 
 
