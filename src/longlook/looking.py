@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
+from longlook.boxes import checked_box
 from longlook.errors import InputError
 from longlook.index.subtitles import Cue
 from longlook.models.messages import Picture
@@ -47,11 +48,7 @@ def side_by_side(frames: Sequence[Frame], side: int, labels: Sequence[str] | Non
 
 def crop(frame: Frame, box: Sequence[float], side: int) -> Frame:
     """Part of a frame at full resolution, scaled to `side` at most. `box` is in fractions of the picture."""
-    left, top, right, bottom = box
-    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
-        raise InputError(
-            f"{list(box)} is no box. Give left, top, right, bottom as fractions of the picture from 0 to 1."
-        )
+    left, top, right, bottom = checked_box(box)
     width, height = frame.image.size
     part = frame.image.crop(
         (int(left * width), int(top * height), math.ceil(right * width), math.ceil(bottom * height))

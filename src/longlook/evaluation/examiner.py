@@ -126,7 +126,7 @@ async def _find(item: Item, video: Video, end: float) -> dict[str, Any]:
         raise InputError("It has no span for `find` to be scored against. Add one.")
     started = time.monotonic()
     moments = await find_async(video, item.question, 1, end=end)
-    found = [(m.position - m.time + m.start, m.position - m.time + m.end) for m in moments]
+    found = [moment.span for moment in moments]
     iou = max(
         (overlap(span, (a, min(b, end))) for span in found for a, b in item.spans if a <= end), default=0
     )

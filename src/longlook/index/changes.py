@@ -12,11 +12,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
+from longlook.boxes import Box
+
 Signature = NDArray[np.uint8]
 Blocks = NDArray[np.bool_]
 Levels = NDArray[np.float32]
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, as fractions of the picture."""
 
 GRID = 32  # 1% of a picture covers about 3 x 3 blocks, so at least 2 x 2 whole ones
 _VISIBLE = 12  # levels out of 255

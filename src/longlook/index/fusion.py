@@ -22,12 +22,6 @@ class _Hit:
     strength: float
     """From 0 to 1. Unlike scores, strengths compare across sources."""
 
-    @property
-    def span(self) -> tuple[float, float]:
-        """On the joined timeline."""
-        offset = self.moment.position - self.moment.time
-        return offset + self.moment.start, offset + self.moment.end
-
 
 def fuse(pictures: Sequence[Moment], words: Sequence[Moment]) -> list[Moment]:
     """Best first, as `pictures` are. Matches at one place become one moment, and no two moments overlap."""
@@ -44,7 +38,7 @@ def fuse(pictures: Sequence[Moment], words: Sequence[Moment]) -> list[Moment]:
 
 def _groups(hits: Sequence[_Hit]) -> list[list[_Hit]]:
     """Each hit, strongest first, takes the strongest sound hit of every other source at its place."""
-    starts, ends = np.array([hit.span for hit in hits]).T
+    starts, ends = np.array([hit.moment.span for hit in hits]).T
     sources = np.array([SOURCES.index(hit.moment.matched[0]) for hit in hits])
     weak, free = np.array([hit.moment.weak for hit in hits]), np.ones(len(hits), bool)
 

@@ -5,6 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, get_args
 
+from longlook.spans import Span
+
 Source = Literal["picture", "speech", "screen"]
 SOURCES: tuple[Source, ...] = get_args(Source)
 
@@ -31,3 +33,9 @@ class Moment:
     """The exact words that are said or shown at `time`, if words matched."""
     note: str | None = None
     """What the model said of it, in `find --all`."""
+
+    @property
+    def span(self) -> Span:
+        """`start` and `end` on the joined timeline."""
+        offset = self.position - self.time
+        return offset + self.start, offset + self.end

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from PIL.Image import Image
 
-from longlook.index.changes import Box, Changes, Comparison, signature
+from longlook.boxes import Box
+from longlook.index.changes import Changes, Comparison, signature
 from longlook.index.store import Known
 from longlook.video import Frame
 

@@ -1,16 +1,14 @@
 """One file's picture index in SQLite. A chunk is saved in one transaction, so a kill loses only that."""
 
-import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from longlook.errors import LonglookError
 from longlook.index.changes import GRID, Signature
+from longlook.index.database import transaction
 
 FORMAT = 1
 _LENT = 0.99  # the length of a borrowed vector, which marks it and ranks it just below its own frame
@@ -70,11 +68,11 @@ class Store:
         """The step and number of each finished chunk."""
         if not self.path.exists():  # making a store for each file of a large folder would take seconds
             return []
-        with self._open() as database:
+        with transaction(self.path, _TABLES) as database:
             return database.execute("SELECT step, chunk FROM done").fetchall()
 
     def latest(self, before: float, count: int) -> list[Known]:
-        with self._open() as database:
+        with transaction(self.path, _TABLES) as database:
             rows = database.execute(
                 "SELECT * FROM pictures WHERE time < ? ORDER BY time DESC LIMIT ?", [before, count]
             ).fetchall()
@@ -89,7 +87,7 @@ class Store:
         repeats: dict[float, float],
     ) -> None:
         """`repeats` replace those that a coarser pass saw within `outdated`."""
-        with self._open() as database:
+        with transaction(self.path, _TABLES) as database:
             database.executemany(
                 "REPLACE INTO pictures VALUES (?, ?, ?, ?)",
                 [(known.time, known.signature.tobytes(), known.vector, known.detail) for known in pictures],
@@ -99,7 +97,7 @@ class Store:
             database.execute("REPLACE INTO done VALUES (?, ?)", [step, chunk])
 
     def timeline(self) -> Timeline | None:
-        with self._open() as database:
+        with transaction(self.path, _TABLES) as database:
             marks = dict(database.execute("SELECT time, picture FROM repeats"))
             rows = database.execute(
                 "SELECT time, vector, coalesce(detail, vector) FROM pictures ORDER BY time"
@@ -112,14 +110,3 @@ class Store:
         return Timeline(
             times, np.searchsorted(embedded, np.asarray(shown)), vectors.reshape(len(rows), 2, -1)
         )
-
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
-                database.executescript(_TABLES)
-                yield database
-        except sqlite3.DatabaseError as error:
-            raise LonglookError(
-                f"Cannot use the index {self.path}: {error}. Free some space, or delete it to rebuild it."
-            ) from error

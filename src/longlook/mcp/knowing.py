@@ -151,12 +151,12 @@ def _turn(video: Video) -> asyncio.Lock:
 
 def _found(video: Video, moments: list[Moment]) -> Result:
     def listed(moment: Moment) -> Data:
-        offset = moment.position - moment.time
+        start, end = moment.span
         return (
             Result(place(video, moment))
             .adding(
-                start=stamp(offset + moment.start),
-                end=stamp(offset + moment.end),
+                start=stamp(start),
+                end=stamp(end),
                 matched=moment.matched,
                 quote=shortened(moment.quote or "", 200),
                 weak=moment.weak,

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from longlook import spans
+from longlook.boxes import Box
 from longlook.index.database import transaction
-from longlook.models.embedded.ocr import Box
 from longlook.spans import Span
 
 if TYPE_CHECKING:

@@ -55,8 +55,7 @@ class Part:
 
     def _gaps(self) -> list[Span]:
         """The whole of each untranscribed stretch that reaches into what is wanted."""
-        edges = [0.0, *(edge for span in self._done() for edge in span), self.file.duration]
-        gaps = zip(edges[::2], edges[1::2], strict=True)
+        gaps = spans.gaps(self._done(), 0.0, self.file.duration)
         return [gap for gap in gaps if spans.length(spans.clip([gap], self.start, self.end)) > 1e-3]
 
     def _done(self) -> list[Span]:

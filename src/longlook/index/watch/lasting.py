@@ -11,8 +11,9 @@ from itertools import islice, pairwise
 
 import numpy as np
 
+from longlook.boxes import Box
 from longlook.index.watch.contrast import Contrast, Kind
-from longlook.index.watch.masks import Box, Mask, bounds, grown, overlap, padded, regions, solid, window
+from longlook.index.watch.masks import Mask, bounds, grown, overlap, padded, regions, solid, window
 from longlook.index.watch.pixels import Pixels, gain, gap, likeness, pixels, same_colour, slopes, steady
 from longlook.spans import Span
 from longlook.video import Video

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from longlook.boxes import Box
+
 Mask = NDArray[np.bool_]
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, as fractions of the picture."""
 
 _NEAR = 4  # pixels; pieces about this close are one region
 

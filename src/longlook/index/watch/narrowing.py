@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from longlook.errors import InputError
+from longlook.boxes import Box, checked_box
 from longlook.index.watch.contrast import Contrast, State
 from longlook.index.watch.lasting import Change, changes_in
-from longlook.index.watch.masks import Box
 from longlook.index.watch.place import Place
 from longlook.spans import Span, clip
 from longlook.video import Frame, Video
@@ -31,8 +30,7 @@ class Transition:
 
 def narrow(video: Video, box: Box, start: float, end: float) -> Transition | None:
     """When what differs most in a box changed, or None if it looks the same at both times."""
-    if not (0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
-        raise InputError(f"{list(box)} is no box. Give left, top, right, bottom as fractions from 0 to 1.")
+    checked_box(box)
     start, end = span(start, end, video.duration)
     for change in changes_in(video, (start, end), box) if end - start > _LONG else []:
         is_the_only_one = change.before[0] <= start and end <= change.after[1]

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from longlook.boxes import Box
 from longlook.index.watch.contrast import Contrast
-from longlook.index.watch.masks import Box, Mask, padded, regions, solid, window
+from longlook.index.watch.masks import Mask, padded, regions, solid, window
 from longlook.index.watch.pixels import Pixels, gain, gap, pixels, steady
 from longlook.video import Frame, Video
 

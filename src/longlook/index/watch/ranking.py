@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from PIL.Image import Image
 
 from longlook import extras
+from longlook.boxes import Box
 from longlook.index.watch.contrast import Kind
 from longlook.index.watch.lasting import Change, lasting_changes
-from longlook.index.watch.masks import Box
 from longlook.index.watch.narrowing import Transition, narrow_change
 from longlook.models import embedded
 from longlook.spans import Span

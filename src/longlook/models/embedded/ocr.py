@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from longlook import extras
+from longlook.boxes import Box
 from longlook.video.pool import CORES
 
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom."""
 Pixels = NDArray[np.uint8]
 Corners = NDArray[np.float32]
 

@@ -32,7 +32,7 @@ async def at_its_edge(checker: Checker, sighting: Checked) -> Verdict | None:
     """For something that the search found, which was in view for a while."""
     run, moment = checker.run, sighting.moment
     going = _is_going(run.question)
-    edge = moment.position - moment.time + (moment.end if going else moment.start)
+    edge = moment.span[1 if going else 0]
     around = checker.inside(edge - _EDGE), checker.inside(edge + _EDGE)
     transition = await asyncio.to_thread(watch.narrow, run.video, (0, 0, 1, 1), *around)
     if transition and (verdict := await _told(checker, transition, going)):

@@ -40,8 +40,7 @@ def seconds_from(position: float, option: str) -> float | None:
 
 def timed(question: Question, sighting: Checked) -> Verdict | None:
     """When it is in view, as closely as the index knows."""
-    moment = sighting.moment
-    start, end = (moment.position - moment.time + edge for edge in (moment.start, moment.end))
+    start, end = sighting.moment.span
     text = f"It is in view from about {format_time(start, 0)} to {format_time(end, 0)}."
     return concluded(
         question,

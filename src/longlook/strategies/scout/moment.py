@@ -89,7 +89,7 @@ async def _unchecked(checker: Checker, moment: Moment) -> Verdict:
 
 
 async def _beside(checker: Checker, moment: Moment, after: bool) -> Verdict:
-    edge = moment.position - moment.time + (moment.end if after else moment.start)
+    edge = moment.span[1 if after else 0]
     positions = [edge + (1 if after else -1) * seconds for seconds in (1.5, 4, 8)]
     return await _answer(checker, positions[0], positions)
 

@@ -65,7 +65,7 @@ async def occurrences(checker: Checker, wanted: str, sources: Sequence[Source]) 
 def merged(found: Sequence[Checked]) -> list[Checked]:
     """Neighbours in one file become one occurrence, which the likelier of them stands for."""
     joined: list[Checked] = []
-    for each in sorted(found, key=lambda each: each.moment.position - each.moment.time + each.moment.start):
+    for each in sorted(found, key=lambda each: each.moment.span[0]):
         last, new = joined[-1].moment if joined else None, each.moment
         if last and last.video == new.video and new.start - last.end <= _NEIGHBOUR:
             best = max(joined.pop(), each, key=lambda each: each.odds)

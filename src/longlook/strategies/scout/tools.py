@@ -199,9 +199,9 @@ def _step(text: str, span: Span) -> Span:
 
 
 def _match(desk: Desk, moment: Moment, frame_id: str | None) -> str:
-    offset = moment.position - moment.time
+    start, end = moment.span
     line = (
-        f"- {format_time(offset + moment.start)} to {format_time(offset + moment.end)}, best at "
+        f"- {format_time(start)} to {format_time(end)}, best at "
         f"{format_time(moment.position, 2)}: {'a weak' if moment.weak else 'a'} match of "
         f"{' and '.join(_NAMES[source] for source in moment.matched)}, {moment.score:.2f}"
         f"{f', shown as {frame_id}' if frame_id else ''}"
