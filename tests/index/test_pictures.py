@@ -98,7 +98,7 @@ def test_moments_are_distinct_and_a_weak_best_match_is_called_weak(tmp_path, sea
 
 def test_a_cancelled_build_resumes_and_a_renamed_file_keeps_its_index(squares, tmp_path, search_model):
     async def build(path, stop_at=None):
-        index, chunks = await PictureIndex.open(Video(path)), []
+        index, chunks = PictureIndex(Video(path)), []
 
         def listener(event):
             if event.data["done"] < event.data["total"]:

@@ -19,7 +19,6 @@ from longlook.index.screen import ScreenText
 from longlook.index.speech import Speech
 from longlook.index.subtitles import Subtitles, load_subtitles, without_subtitles
 from longlook.index.words import WordMatch, search_words
-from longlook.settings import load_settings
 from longlook.spans import Span
 from longlook.video import Video, VideoFile
 
@@ -36,7 +35,7 @@ class Index:
     ) -> None:
         """`subtitles` stand for all speech. Without them a file's own are used, or else it is transcribed."""
         self._video, self._range, self._given = video, (start, min(end, video.duration)), subtitles
-        self._own = cache(lambda: load_subtitles(video, language=load_settings().language))
+        self._own = cache(lambda: load_subtitles(video))
         self._local = extras.is_installed("local")
         self._pictures = PictureIndex(video, *self._range)
         self._spent = dict.fromkeys(_SHARES, 0.0)

@@ -4,12 +4,13 @@ import asyncio
 import math
 import time
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from PIL.Image import Image
 
 from longlook import cache, events, spans
 from longlook.background import together
+from longlook.index import per_file
 from longlook.index.moments import Moment
 from longlook.index.part import COARSE, FINE, SPARSE, Part, chunks
 from longlook.index.reading import decoding_work
@@ -34,14 +35,8 @@ class PictureIndex:
     def __init__(self, video: Video, start: float = 0, end: float = math.inf) -> None:
         """The index of a range of the joined timeline, with as much as was built before."""
         self._video, self._start, self._end = video, start, min(end, video.duration)
-        self._steps = [step for step in SPARSE if self._end - start >= _FEWEST_SAMPLES * step] + [
-            COARSE,
-            FINE,
-        ]
-
-    @classmethod
-    async def open(cls, video: Video, start: float = 0, end: float = math.inf) -> Self:
-        return cls(video, start, end)
+        sparse = [step for step in SPARSE if self._end - start >= _FEWEST_SAMPLES * step]
+        self._steps = [*sparse, COARSE, FINE]
 
     @property
     def first_step(self) -> float:
@@ -91,11 +86,7 @@ class PictureIndex:
 
     def covered(self) -> list[Span]:
         """What has had its coarse pass, on the joined timeline."""
-        return spans.merge(
-            (part.file.offset + start, part.file.offset + end)
-            for part in self._parts
-            for start, end in part.sampled(COARSE)
-        )
+        return per_file.join((part.file, part.sampled(COARSE)) for part in self._parts)
 
     def step(self) -> float | None:
         """No two neighbouring samples of the range are much further apart than this many seconds."""
@@ -119,8 +110,5 @@ class PictureIndex:
 
     @cached_property
     def _parts(self) -> list[Part]:
-        return [
-            Part(file, self._model, *wanted)
-            for file in self._video.files
-            for wanted in spans.clip([(self._start - file.offset, self._end - file.offset)], 0, file.duration)
-        ]
+        wanted = per_file.split(self._video.files, self._start, self._end)
+        return [Part(file, self._model, *span) for file, span in wanted]

@@ -3,7 +3,8 @@ import shutil
 import av
 import pytest
 
-from longlook import Video
+from longlook import Video, transcribe
+from longlook.index import Index
 from longlook.index.subtitles import Cue, load_subtitles
 from tests.fakes import squares_video
 
@@ -66,3 +67,12 @@ def test_a_broken_file_beside_the_video_is_reported_and_passed_over(film, tmp_pa
     (tmp_path / "film.srt").write_text("nothing here")
     assert load_subtitles(Video(film)).cues == []
     assert "film.srt holds no subtitles" in caplog.text
+
+
+def test_every_reader_takes_the_file_of_the_language_setting(film, tmp_path, monkeypatch):
+    for language in ("de", "pt"):
+        (tmp_path / f"film.{language}.srt").write_text(srt(language))
+    monkeypatch.setenv("LONGLOOK_LANGUAGE", "pt-BR")
+    video = Video(film)
+    assert transcribe(video) == Index(video).speech().cues == load_subtitles(video).cues == [Cue(1, 3, "pt")]
+    assert transcribe(video, language="de") == [Cue(1, 3, "de")]

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from longlook import cache, events, spans
+from longlook.index import per_file
 from longlook.index.screen.part import Part
 from longlook.index.screen.store import FORMAT, Shown, Store
 from longlook.index.subtitles.cues import Cue
@@ -31,9 +32,8 @@ class ScreenText:
 
     def __init__(self, video: Video, start: float = 0, end: float = math.inf) -> None:
         self._parts = [
-            Part(file, Store(cache.entry("screen", FORMAT, file.fingerprint, ocr.MODELS)), *wanted)
-            for file in video.files
-            for wanted in spans.clip([(start - file.offset, end - file.offset)], 0, file.duration)
+            Part(file, Store(cache.entry("screen", FORMAT, file.fingerprint, ocr.MODELS)), *span)
+            for file, span in per_file.split(video.files, start, end)
         ]
         self._read = self._spent = 0.0
 
@@ -62,9 +62,7 @@ class ScreenText:
 
     def covered(self) -> list[Span]:
         """What has been read, on the joined timeline."""
-        return spans.merge(
-            (part.file.offset + a, part.file.offset + b) for part in self._parts for a, b in part.covered()
-        )
+        return per_file.join((part.file, part.covered()) for part in self._parts)
 
     def seconds_needed(self) -> float:
         """Roughly how long `build` would take. It depends on how much text there is, which reading shows."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from longlook import cache, events, spans
+from longlook.index import per_file
 from longlook.index.speech.listening import share_spoken
 from longlook.index.speech.part import Part
 from longlook.index.speech.store import Store
@@ -41,9 +42,8 @@ class Speech:
         model, language = settings.speech_model, language_code(settings.language)
         self._transcriber, revision = Transcriber(model, language), _revision(model)
         self._parts = [
-            Part(file, Store(file.fingerprint, revision, language), *wanted)
-            for file in (video.files if files is None else files)
-            for wanted in spans.clip([(start - file.offset, end - file.offset)], 0, file.duration)
+            Part(file, Store(file.fingerprint, revision, language), *span)
+            for file, span in per_file.split(video.files if files is None else files, start, end)
         ]
 
     async def build(self, *, seconds: float = math.inf) -> bool:
@@ -77,11 +77,7 @@ class Speech:
 
     def covered(self) -> list[Span]:
         """What has been listened to, on the joined timeline. A file with no sound counts."""
-        return spans.merge(
-            (part.file.offset + start, part.file.offset + end)
-            for part in self._parts
-            for start, end in part.covered()
-        )
+        return per_file.join((part.file, part.covered()) for part in self._parts)
 
     def seconds_needed(self) -> float:
         """Roughly how long the rest will take on this machine."""

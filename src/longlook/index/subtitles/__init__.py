@@ -10,6 +10,7 @@ from longlook.index.subtitles.cues import Cue, Subtitles
 from longlook.index.subtitles.formats import read_file
 from longlook.index.subtitles.languages import language_code
 from longlook.index.subtitles.tracks import read_track
+from longlook.settings import load_settings
 from longlook.times import format_time
 from longlook.video import Video, VideoFile
 
@@ -19,14 +20,15 @@ __all__ = ["Cue", "Subtitles", "load_subtitles", "without_subtitles"]
 def load_subtitles(video: Video, path: Path | None = None, language: str | None = None) -> Subtitles:
     """Those in `path`. Without it, each file's own: from a file beside it, or else from its text track.
 
-    Of several files beside it, one that is named for `language` comes first.
+    Of several files beside it, one that is named for `language`, or else for that setting, comes first.
     """
     if path is not None:
         return Subtitles(_during(read_file(path, video.duration), video.duration, path))
+    language = language_code(language or load_settings().language)
     return Subtitles(
         Cue(file.offset + cue.start, file.offset + cue.end, cue.text)
         for file in video.files
-        for cue in _own(file, language_code(language))
+        for cue in _own(file, language)
     )
 
 
