@@ -18,7 +18,8 @@ import numpy as np
 import psutil
 
 from longlook import looking
-from longlook.mcp.results import SIDE, stamp
+from longlook.mcp.pictures import SIDE, label
+from longlook.mcp.results import stamp
 from longlook.times import parse_time
 from longlook.video import Video
 from tests.mcp import phone
@@ -89,10 +90,6 @@ def crowd(host, video: Video, chance: random.Random) -> None:
             for at, call in zip(starts, calls, strict=True)
         )
         print(f"{AT_ONCE} zooms at once: {right} right, {seconds:.1f} s, at most {peak / 1e6:.0f} MB")
-
-
-def label(frame) -> str:
-    return stamp(frame.position)
 
 
 def alike(one, other) -> bool:

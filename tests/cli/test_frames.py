@@ -8,8 +8,9 @@ import typer
 from PIL import Image
 from typer.testing import CliRunner
 
-from longlook.cli import frames
+from longlook.cli import frames, search
 from longlook.errors import InputError
+from longlook.evaluation import indexing
 from longlook.video import Video
 from tests.video.media import number_in, write
 
@@ -78,3 +79,17 @@ def test_bad_input_leaves_nothing_behind(line, message):
 def test_help_needs_no_heavy_import():
     check = "import sys, longlook.cli.frames; sys.exit(bool({'av', 'numpy', 'PIL'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Its names cannot hold such characters.")
+@pytest.mark.parametrize("line", ["info .", "frame . 1", "clip . 1 2"])
+def test_a_name_cannot_steer_the_terminal(line):
+    Path("talk.mp4").rename("talk\x1b]0;title\x07.mp4")
+    assert "talk]0;title" in run(line)
+
+
+def test_an_index_on_a_cluster_is_of_the_sources_asked_for(monkeypatch):
+    asked = {}
+    monkeypatch.setattr(indexing, "build_index_on", lambda *_, **keywords: asked.update(keywords) or [])
+    search.index("talk.mp4", sources="speech", ray="auto")
+    assert asked["sources"] == "speech"

@@ -16,7 +16,7 @@ from PIL import Image
 
 from longlook import events
 from longlook.index import Index
-from longlook.mcp import Setup, build_server, jobs, results
+from longlook.mcp import Setup, build_server, jobs, pictures, results
 from longlook.shelf import Shelf
 from longlook.times import format_time, parse_time
 from longlook.video import Video
@@ -90,8 +90,8 @@ def test_a_time_that_is_given_back_names_the_same_frame(number, fps):
 
 
 def test_even_noise_fits():
-    noise = np.random.default_rng(0).integers(0, 2, (results.SIDE, results.SIDE, 3), np.uint8) * 255
-    result = results.Result({"lines": results.fitting(["語"] * 10**5)}, results.jpeg(Image.fromarray(noise)))
+    noise = np.random.default_rng(0).integers(0, 2, (pictures.SIDE, pictures.SIDE, 3), np.uint8) * 255
+    result = results.Result({"lines": results.fitting(["語"] * 10**5)}, pictures.jpeg(Image.fromarray(noise)))
     assert read(result.sent())["image"].size == noise.shape[:2]
 
 

@@ -88,6 +88,10 @@ def test_each_occurrence_is_listed_with_how_long_it_lasts():
     assert "<h2>Occurrences" in page and "19:00 to 19:09" in page and "more frames" not in page
 
 
+def test_time_is_shown_against_its_limit():
+    assert "<small>of 90 s</small>" in report.render(stored(start={"budget": {"seconds": 90}}))
+
+
 def test_many_pictures_are_shrunk_to_the_allowance_and_still_show_what_they_did(tmp_path):
     noise = np.random.default_rng(0).integers(90, 150, (360, 640, 3), np.uint8)
     noise[100:260, 200:400] = (220, 30, 30)

@@ -1,7 +1,6 @@
 """`longlook cache`: what is stored, and clearing it."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -30,6 +29,7 @@ KINDS = {
     "subtitles": "subtitles from inside files",
     "demo": "the demo's video",
     "sight": "which servers see pictures",
+    "cluster": "a mark that shows whether a cluster shares the cache",
 }
 
 
@@ -68,8 +68,8 @@ def clearing(
     """Delete stored work. Past runs stay, and so does what a running longlook is using."""
     entries = stored()
     known = sorted({*KINDS, *_kinds(entries)})
-    for kind in set(kinds or ()).difference(known):
-        raise InputError(f"There is no kind {kind!r}. Use one of {', '.join(known)}, or --video FILE.")
+    if unknown := [kind for kind in kinds or () if kind not in known]:
+        raise InputError(f"There is no kind {unknown[0]!r}. Use one of {', '.join(known)}, or --video FILE.")
     if video is not None:
         entries = _work_on(video, entries)
     entries = [entry for entry in entries if not kinds or entry.kind in kinds]
@@ -82,9 +82,9 @@ def clearing(
 
 
 def _work_on(source: str, entries: list[Stored]) -> list[Stored]:
-    from longlook.video.sources import locate, videos_in
+    from longlook.video.sources import is_url, locate, videos_in
 
-    if re.match(r"https?://", source, re.IGNORECASE):
+    if is_url(source):
         return about_video(entries, [], source)
     path = locate(source)
     return about_video(entries, videos_in(path) if path.is_dir() else [path])

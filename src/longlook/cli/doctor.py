@@ -6,19 +6,22 @@ from typing import Annotated
 
 import typer
 
+from longlook.cli.display import printable
+from longlook.cli.options import BaseUrl, Json
+from longlook.errors import InputError
+from longlook.paths import config_file
+
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
 def doctor(
     model: Annotated[str | None, typer.Option(help="The model to check, if not the default.")] = None,
-    base_url: Annotated[str | None, typer.Option(help="The address of your own server.")] = None,
+    base_url: BaseUrl = None,
     save: Annotated[bool, typer.Option("--save", help="Make the model the default if it passes.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Check decoding, the device, the cache and the model. A hosted model gets a few short calls."""
     from longlook.doctor import run_checks
-    from longlook.errors import InputError
-    from longlook.paths import config_file
     from longlook.settings import load_settings, save_default
 
     settings = load_settings(model=model, base_url=base_url)
@@ -29,7 +32,7 @@ def doctor(
         checks.append(check)
         if not as_json:
             status = typer.style(f"{check.status:8}", fg=_COLOURS[check.status])
-            typer.echo(f"{status}{check.name:10}{check.detail}")
+            typer.echo(f"{status}{check.name:10}{printable(check.detail)}")
     if as_json:
         typer.echo(json.dumps([asdict(check) for check in checks], indent=2))
     failed = any(check.status == "failed" for check in checks)

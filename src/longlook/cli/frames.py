@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from longlook.cli.display import printable
 from longlook.cli.options import End, Json, Source, Start
 from longlook.errors import InputError
 from longlook.paths import unused
@@ -82,7 +83,8 @@ def clip(
     first, last = parse_time(start), parse_time(end)
     with _opened(source) as video:
         name = f"{video.files[0].path.stem}-{_stamp(first)}-{_stamp(last)}"
-        typer.echo(video.clip(first, last, out or unused(Path(f"{name}.mp4"))))
+        path = video.clip(first, last, out or unused(Path(f"{name}.mp4")))
+    typer.echo(printable(str(path)))
 
 
 @contextmanager
@@ -112,7 +114,7 @@ def _summary(file: "VideoFile") -> str:
     if clock := file.clock_at(0):
         facts.append(f"recorded {clock.isoformat(' ', 'seconds')}")
     facts += [f"subtitles {path.name}" for path in file.subtitle_files]
-    return f"{file.path.name}: {', '.join(facts)}"
+    return printable(f"{file.path.name}: {', '.join(facts)}")
 
 
 def _stamp(seconds: float) -> str:
@@ -124,4 +126,4 @@ def _save(image: "Image", path: Path, video: "Video") -> None:
 
     with writing(path, (".jpg", ".jpeg", ".png", ".webp"), [file.path for file in video.files]) as partial:
         image.save(partial, quality=92)
-    typer.echo(path)
+    typer.echo(printable(str(path)))

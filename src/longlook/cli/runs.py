@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -65,8 +66,6 @@ def show(
         typer.echo(printable(f"The report is in {save(stored.folder, report)}"), err=True)
     answer = stored.answer()
     if as_json:
-        from dataclasses import asdict
-
         typer.echo(
             json.dumps(_fields(stored) | (answer.to_dict() if answer else {"usage": asdict(stored.usage)}))
         )
@@ -112,13 +111,14 @@ def _age(text: str) -> float:
 
 def _fields(run: "Summary") -> dict[str, object]:
     asked = {"question", "options", "source", "videos", "strategy", "model"}
+    ending = run.answered.answer if run.answered else run.end
     return {
         "id": run.id,
         "started": run.started and run.started.isoformat(),
         "status": run.status,
         **{name: getattr(run.start, name, None) for name in sorted(asked)},
-        "text": getattr(run.end, "text", None),
-        "choice": getattr(run.end, "choice", None),
+        "text": getattr(ending, "text", None),
+        "choice": getattr(ending, "choice", None),
         "folder": str(run.folder),
     }
 

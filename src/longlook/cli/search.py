@@ -76,8 +76,6 @@ def find(
         "model": model,
         "base_url": base_url,
         "report": report,
-    }
-    keywords |= {
         "max_seconds": max_seconds,
         "max_frames": max_frames,
         "max_tokens": max_tokens,
@@ -139,12 +137,17 @@ def index(
     ray: Ray = None,
 ) -> None:
     """Build the index ahead of `ask` and `find`."""
+    keywords: dict[str, Any] = {
+        "sources": sources,
+        "start": start,
+        "end": end,
+        "coarse": coarse,
+        "max_seconds": max_seconds,
+    }
     if ray is None:
-        covered = longlook.build_index(
-            source, sources=sources, start=start, end=end, coarse=coarse, max_seconds=max_seconds
-        )
+        covered = longlook.build_index(source, **keywords)
     else:
         from longlook.evaluation.indexing import build_index_on
 
-        covered = build_index_on(ray, source, start=start, end=end, coarse=coarse, max_seconds=max_seconds)
+        covered = build_index_on(ray, source, **keywords)
     typer.echo(f"{format_time(spans.length(covered), 0)} can be searched.")

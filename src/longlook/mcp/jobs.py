@@ -2,11 +2,9 @@
 
 import asyncio
 import itertools
-import logging
 import threading
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,13 +13,13 @@ from mcp_types import CallToolResult
 
 from longlook import events
 from longlook.errors import LonglookError
+from longlook.jobs import run_job
 from longlook.mcp.results import Result, fitting, shortened
 from longlook.shelf import Shelf
 
 MAX_JOBS = 64
 _BEAT = 2.0  # seconds between reports of progress
 _NOTICE_BYTES = 3000
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,6 @@ class Job:
         self.waiters = 0
         self._doing = "Working"
         self._notices: dict[str, None] = {}
-        self._stopped = False
         self._shown: bytes | None = None
         self.task = asyncio.create_task(self._run(work))
 
@@ -82,23 +79,15 @@ class Job:
 
     async def _run(self, work: "Work") -> Result:
         try:
-            with events.listen(self._hear):
-                return await work(self)
-        except (LonglookError, OSError) as error:
-            return Result({"error": shortened(str(error), 2000)})
-        except Exception as error:
-            _log.exception("A tool failed")
-            return Result({"error": shortened(f"This is a bug in longlook: {error!r}", 2000)})
-        finally:
-            self._stopped = True
+            return await run_job(lambda: work(self), self._hear)
+        except LonglookError as error:
+            return _failure(str(error))
 
     def _hear(self, event: events.Event) -> None:
         data = event.data
         match event.kind:
             case "notice":
                 self._notices[shortened(data["text"], 400)] = None
-            case "progress" if self._stopped:
-                raise CancelledError  # the only way to end a thread that is cutting or downloading
             case "progress":
                 self._doing = f"{data['task']}: {data['done'] / (data['total'] or 1):.0%}"
             case "request":
@@ -118,14 +107,14 @@ class Jobs:
         """A call that is repeated joins the first one's job, so nothing is done or paid for twice."""
         if call not in self._owed:
             if len(self._owed) >= MAX_JOBS and not self._forget_one():
-                return _refusal(f"{MAX_JOBS} jobs are running. Wait for some, or stop them.")
+                return _failure(f"{MAX_JOBS} jobs are running. Wait for some, or stop them.").sent()
             self._owed[call] = Job(next(self._numbers), self._setup, work)
         return await self._wait(call, context)
 
     async def wait(self, number: int, stop: bool, context: Context) -> CallToolResult:
         call = next((call for call, job in self._owed.items() if job.number == number), None)
         if call is None:
-            return _refusal(f"There is no job {number}, or its result was sent. Repeat the call instead.")
+            return _failure(f"There is no job {number}, or its result was sent. Repeat the call.").sent()
         if stop:
             self._owed[call].stop()
         return await self._wait(call, context)
@@ -148,5 +137,5 @@ class Jobs:
         return bool(self._owed.pop(call, None))
 
 
-def _refusal(reason: str) -> CallToolResult:
-    return Result({"error": reason}).sent()
+def _failure(reason: str) -> Result:
+    return Result({"error": shortened(reason, 2000)})

@@ -12,8 +12,8 @@ from longlook.api import ask_async
 from longlook.index import SOURCES, Index, Moment, Source
 from longlook.mcp.arguments import End, Name, Offset, Time, stretch
 from longlook.mcp.jobs import Job
+from longlook.mcp.pictures import drawing, pictured, side_for
 from longlook.mcp.results import Data, Result, fitting, page, place, ranges, shortened, stamp
-from longlook.mcp.seeing import drawing, enough, pictured
 from longlook.run import Answer, Question, describe
 from longlook.spans import Span
 from longlook.video import Frame, Video
@@ -128,7 +128,9 @@ async def ask(
     hurry = threading.Event()
     with events.listen(hear):
         answer = await ask_async(
-            *(opened, question, options or None),
+            opened,
+            question,
+            options or None,
             model=setup.model,
             base_url=setup.base_url,
             start=first,
@@ -167,7 +169,7 @@ def _found(video: Video, moments: list[Moment]) -> Result:
     if not moments:
         return Result({"moments": []})
     with drawing():
-        shown = video.frames_at([moment.position for moment in moments], enough(len(moments)))
+        shown = video.frames_at([moment.position for moment in moments], side_for(len(moments)))
         labels = [stamp(moment.position) for moment in moments]
         return Result({"moments": fitting(map(listed, moments))}, pictured(shown, labels))
 

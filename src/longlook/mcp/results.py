@@ -1,7 +1,6 @@
 """What a tool returns, cut to what every host accepts: one JSON text, and one picture at most."""
 
 import base64
-import io
 import json
 import math
 from collections.abc import Iterable
@@ -9,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from mcp_types import CallToolResult, ContentBlock, ImageContent, TextContent
-from PIL.Image import Image
 
 from longlook.index import Moment
 from longlook.run import Evidence
@@ -17,8 +15,6 @@ from longlook.spans import Span
 from longlook.times import format_time
 from longlook.video import Frame, Video
 
-SIDE = 1568  # hosts shrink or refuse a larger picture
-MAX_JPEG_BYTES = 700_000  # in base64 and with the text, this stays under Claude Desktop's 1 MiB
 MAX_LIST_BYTES = 24_000  # in any script, this stays under Claude Code's 25,000 tokens
 _MAX_SPANS = 20
 
@@ -41,16 +37,6 @@ class Result:
             picture = base64.b64encode(self.jpeg).decode()
             content.append(ImageContent(type="image", data=picture, mime_type="image/jpeg"))
         return CallToolResult(content=content, is_error="error" in self.data)
-
-
-def jpeg(image: Image) -> bytes:
-    """Only a picture that is mostly noise needs a second try."""
-    for quality in (85, 60, 35, 15, 5):
-        data = io.BytesIO()
-        image.save(data, "JPEG", quality=quality)
-        if data.tell() <= MAX_JPEG_BYTES:
-            break
-    return data.getvalue()
 
 
 def fitting(items: Iterable[T], room: int = MAX_LIST_BYTES) -> list[T]:

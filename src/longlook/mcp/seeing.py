@@ -5,11 +5,8 @@ import itertools
 import math
 import secrets
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Annotated
 
-from PIL import ImageOps
 from PIL.Image import Image
 from pydantic import Field
 
@@ -19,14 +16,13 @@ from longlook.index.variety import most_varied
 from longlook.index.watch import narrow
 from longlook.mcp.arguments import WHOLE, Count, Edges, End, Name, Offset, Time, stretch
 from longlook.mcp.jobs import Job
-from longlook.mcp.results import SIDE, Data, Result, fitting, jpeg, page, place, shortened, stamp
+from longlook.mcp.pictures import SIDE, drawing, jpeg, label, pictured, side_for
+from longlook.mcp.results import Data, Result, fitting, page, place, shortened, stamp
 from longlook.models.embedded import ocr
 from longlook.paths import unused
 from longlook.spans import Span
-from longlook.video import Frame, Video, VideoFile
-from longlook.video.pool import CORES, foreground
+from longlook.video import Video, VideoFile
 
-_drawing = threading.Semaphore(min(4, CORES + 1))  # more at once would take more memory, and no less time
 _cutting = threading.Semaphore(2)
 
 
@@ -78,7 +74,7 @@ def highlights(job: Job, video: Name, start: Time = "0", end: End = "", count: C
     span = stretch(opened, start, end)
     times, compared = most_varied(opened, span, count)
     with drawing():
-        encoded = pictured(looking.some(opened.frames_at(times, enough(len(times)))))
+        encoded = pictured(looking.some(opened.frames_at(times, side_for(len(times)))))
     data = {"times": list(map(stamp, times)), "longest_uncompared_seconds": _longest_gap(compared, span)}
     return Result(data, encoded)
 
@@ -135,7 +131,7 @@ def find_change(job: Job, video: Name, start: Time, end: Time, box: Edges = WHOL
         return Result({"changed": False, "next": advice})
     data = {"changed": True, "before": place(opened, found.last), "after": place(opened, found.first)}
     with drawing():
-        labels = [f"before {_label(found.last)}", f"after {_label(found.first)}"]
+        labels = [f"before {label(found.last)}", f"after {label(found.first)}"]
         return Result(data, pictured([found.last, found.first], labels))
 
 
@@ -150,23 +146,9 @@ def clip(job: Job, video: Name, start: Time, end: Time) -> Result:
     return Result({"path": str(path), "start": stamp(first), "end": stamp(last)})
 
 
-@contextmanager
-def drawing() -> Iterator[None]:
-    with _drawing, foreground():
-        yield
-
-
-def pictured(shown: Sequence[Frame], labels: Sequence[str] | None = None) -> bytes:
-    """One frame has no label, so that a box on the picture is a box on the frame."""
-    if len(shown) == 1:
-        image = shown[0].image
-        return jpeg(ImageOps.contain(image, (SIDE, SIDE)) if max(image.size) > SIDE else image)
-    return jpeg(looking.side_by_side(shown, SIDE, labels or list(map(_label, shown))).image)
-
-
 def _sheet(video: Video, span: Span, count: int) -> Result:
     with drawing():
-        picture = looking.sheet(video, span, count, SIDE, _label)
+        picture = looking.sheet(video, span, count, SIDE, label)
         encoded = jpeg(picture.image)
     times = [frame.position for frame in picture.frames]
     return Result(
@@ -175,17 +157,8 @@ def _sheet(video: Video, span: Span, count: int) -> Result:
     )
 
 
-def enough(count: int) -> int:
-    """The longest side that each of so many frames can need on one picture."""
-    return SIDE if count <= 6 else SIDE // 2
-
-
 def _longest_gap(times: list[float], span: Span) -> float:
     return round(max(later - earlier for earlier, later in itertools.pairwise([span[0], *times, span[1]])), 2)
-
-
-def _label(frame: Frame) -> str:
-    return stamp(frame.position)
 
 
 def _facts(file: VideoFile) -> Data:

@@ -26,13 +26,16 @@ _HERE = Path(__file__).parent
 def render(run_folder: Path) -> str:
     """From the folder alone: the video may be gone, and the run may have failed or been killed."""
     run = history.load(Path(run_folder))
-    sent, cited = run.pictures, run.answered.evidence if run.answered else []
+    answer, cited = (run.answered.answer, run.answered.evidence) if run.answered else (None, [])
+    sent = run.pictures
     timeline = Timeline(*run.start.span)
-    seen = run.answered.coverage.looked_at if run.answered else [f.position for p in sent for f in p.frames]
+    seen = answer.coverage.looked_at if answer else [frame.position for each in sent for frame in each.frames]
     style = (_HERE / "report.css").read_text("utf-8")
     return _rendered(
         "report",
         run=run,
+        answer=answer,
+        cited=cited,
         usage=run.usage,
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),

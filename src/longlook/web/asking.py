@@ -74,7 +74,7 @@ async def ask(request: Request, setup: Served, asked: Question) -> AsyncIterator
         finally:
             del running[ticket]
 
-    async for event in request.app.state.jobs.stream(answer):
+    async for event in request.app.state.streams.of(answer):
         yield event
 
 
@@ -93,5 +93,5 @@ async def find(request: Request, setup: Served, asked: Search) -> AsyncIterator[
         video = await asyncio.to_thread(setup.open, asked.video)
         return list(map(Moment.model_validate, await find_async(video, asked.query, asked.top)))
 
-    async for event in request.app.state.jobs.stream(moments):
+    async for event in request.app.state.streams.of(moments):
         yield event

@@ -15,7 +15,6 @@ from longlook.errors import InputError
 from longlook.paths import runs_folder
 from longlook.run import Coverage, Usage, describe, history
 from longlook.run.answer import Status
-from longlook.run.history.lines import Answered
 from longlook.run.history.stored import ID, summarise
 from longlook.video import Video
 from longlook.web.setup import Opened, Record, Text
@@ -93,7 +92,7 @@ def answer(video: Opened, run: str) -> Answer:
 def evidence(video: Opened, run: str, rank: int) -> FileResponse:
     """A cited frame as the model saw it. The strongest has the rank 1."""
     summary = _summary(video, run)
-    cited = summary.end.evidence if isinstance(summary.end, Answered) else []
+    cited = summary.answered.evidence if summary.answered else []
     if not 1 <= rank <= len(cited) or not (path := summary.folder / cited[rank - 1].path).is_file():
         raise InputError(f"That run has no evidence {rank}. Its answer lists what there is.")
     return FileResponse(path, media_type="image/jpeg")
@@ -115,7 +114,7 @@ def stored_answer(video: Video, run: str) -> longlook.Answer:
 def _answered(video: Video) -> Iterator[Asked]:
     files = _real(file.path for file in video.files)
     for summary in history.summaries():
-        if summary.start and isinstance(summary.end, Answered) and _real(summary.start.videos) == files:
+        if summary.start and summary.answered and _real(summary.start.videos) == files:
             yield Asked(run=summary.id, question=summary.start.question)
 
 

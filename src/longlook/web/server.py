@@ -16,8 +16,8 @@ import longlook
 from longlook.errors import InputError, LonglookError
 from longlook.web import asking, pictures, runs, videos
 from longlook.web.guard import Access, Guard
-from longlook.web.jobs import Jobs
 from longlook.web.setup import Record, Setup, Text
+from longlook.web.streams import Streams
 
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = (
@@ -43,7 +43,7 @@ def create_app(setup: Setup, access: Access) -> FastAPI:
         docs_url=None,  # these two pages load their scripts from another host
         redoc_url=None,
     )
-    app.state.setup, app.state.jobs, app.state.hurries = setup, Jobs(), {}
+    app.state.setup, app.state.streams, app.state.hurries = setup, Streams(), {}
     # These bound the memory, however many clients there are.
     app.state.drawing, app.state.cutting = asyncio.Semaphore(4), CapacityLimiter(2)
     app.add_middleware(Guard, access)
@@ -82,7 +82,7 @@ async def serve(app: FastAPI, listener: socket.socket) -> None:
             listening.close()
         for connection in list(server.server_state.connections):  # a paused player never lets go of its own
             connection.transport.abort()
-        await app.state.jobs.stop()
+        await app.state.streams.stop()
 
 
 async def _explain(_: Request, error: Exception) -> JSONResponse:

@@ -6,9 +6,17 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
-from longlook.run.answer import Coverage, Status, Usage
+from longlook.run.answer import Answer, Usage
 
 Seconds = Annotated[float, Field(ge=-1e9, le=1e9)]
 
@@ -58,7 +66,7 @@ class Occurrence(BaseModel):
 class Line(BaseModel):
     """Any event. What its kind's class does not name is in `model_extra`."""
 
-    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, arbitrary_types_allowed=True)
 
     kind: str
     at: Seconds
@@ -124,23 +132,22 @@ class Provisional(Line):
 
 
 class Answered(Line):
-    text: str
-    choice: str | None
-    status: Status
+    answer: Answer
+    """Without its evidence, since that holds pictures. `StoredRun.answer` reads them."""
     evidence: list[Cited]
-    usage: Usage
-    coverage: Coverage
-    exhausted: str | None
-    model: str
-    small_model: bool
-    strategy: str
-    details: dict[str, Any]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nest(cls, line: dict[str, Any]) -> dict[str, Any]:
+        """A trace has the answer's fields beside the line's own. The question and folder are the run's."""
+        own = {name: line[name] for name in ("kind", "at", "evidence")}
+        return own | {"answer": {"question": "", "folder": "", **line, "evidence": []}}
 
     @property
     def occurrences(self) -> list[Occurrence]:
         """Of `find --all`: one for each piece of evidence."""
         with suppress(ValidationError):  # another strategy may mean something else by the word
-            found = TypeAdapter(list[Occurrence]).validate_python(self.details.get("occurrences", []))
+            found = TypeAdapter(list[Occurrence]).validate_python(self.answer.details.get("occurrences", []))
             if len(found) == len(self.evidence):
                 return found
         return []

@@ -5,10 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from PIL import Image
 
@@ -51,6 +51,10 @@ class Summary:
         return self.folder.name
 
     @property
+    def answered(self) -> Answered | None:
+        return self.end if isinstance(self.end, Answered) else None
+
+    @property
     def started(self) -> datetime | None:
         """In the local time of the machine that ran it."""
         for name in (self.id, self.start.run if self.start else ""):  # the folder may have been renamed
@@ -65,7 +69,7 @@ class Summary:
             case _ if self.start is None:
                 return "damaged"
             case Answered():
-                return self.end.status
+                return self.end.answer.status
             case Failure():
                 return "cancelled" if self.end.error in _STOPPED else "failed"
         return "unfinished"
@@ -74,8 +78,8 @@ class Summary:
     def outcome(self) -> str:
         """The answer, or why there is none."""
         match self.end:
-            case Answered():
-                return f"{self.end.choice}. {self.end.text}" if self.end.choice else self.end.text
+            case Answered(answer=answer):
+                return f"{answer.choice}. {answer.text}" if answer.choice else answer.text
             case Failure() if self.status == "cancelled":
                 return "It was stopped before it had an answer."
             case Failure():
@@ -93,20 +97,14 @@ class StoredRun(Summary):
     def every(self, kind: type[Kind]) -> Iterator[Kind]:
         return (line for line in self.lines if isinstance(line, kind))
 
-    @property
-    def answered(self) -> Answered | None:
-        return self.end if isinstance(self.end, Answered) else None
-
     def answer(self) -> Answer | None:
         """As `ask` returned it, with its frames read from wherever the folder now is."""
         if not self.answered:
             return None
-        stored: dict[str, Any] = {
-            field.name: getattr(self.answered, field.name, None) for field in fields(Answer)
-        }
-        stored |= {"question": self.start.question, "folder": self.folder}
-        stored["evidence"] = list(self._evidence(self.answered.evidence))
-        return Answer(**stored)
+        evidence = list(self._evidence(self.answered.evidence))
+        return replace(
+            self.answered.answer, evidence=evidence, folder=self.folder, question=self.start.question
+        )
 
     @property
     def pictures(self) -> list[Picture]:
@@ -117,7 +115,7 @@ class StoredRun(Summary):
     def usage(self) -> Usage:
         """For a run that was killed, it is added up from the calls that had ended."""
         if self.end:
-            return self.end.usage
+            return self.end.answer.usage if isinstance(self.end, Answered) else self.end.usage
         roles = {request.call: request.role for request in self.every(Request)}
         calls, by_role = [], defaultdict[str, Spend](Spend)
         for line in self.every(Spent):

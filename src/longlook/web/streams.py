@@ -1,35 +1,35 @@
 """Long work as a stream of the library's events. It lasts as long as its client listens."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from fastapi.sse import ServerSentEvent
 from pydantic_core import to_json
 
-from longlook import events
 from longlook.errors import LonglookError
+from longlook.events import Event, Listener
+from longlook.jobs import run_job
 from longlook.web.setup import spelled
 
 _AT_ONCE = 4  # each holds its frames in memory
-_log = logging.getLogger("uvicorn.error")
+
+Work = Callable[[], Awaitable[object]]
 
 
-class Jobs:
+class Streams:
     def __init__(self) -> None:
         self._room = asyncio.Semaphore(_AT_ONCE)
         self._running: set[asyncio.Task[None]] = set()
 
-    async def stream(self, work: Callable[[], Awaitable[object]]) -> AsyncIterator[ServerSentEvent]:
+    async def of(self, work: Work) -> AsyncIterator[ServerSentEvent]:
         """The last event's kind is `result` or `error`."""
-        loop, queue = asyncio.get_running_loop(), asyncio.Queue[events.Event | None]()
+        loop, queue = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
 
-        def tell(event: events.Event | None) -> None:
+        def tell(event: Event | None) -> None:
             loop.call_soon_threadsafe(queue.put_nowait, event)
 
-        with events.listen(tell):
-            task = asyncio.create_task(self._reported(work))
+        task = asyncio.create_task(self._run(work, tell))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         task.add_done_callback(lambda _: tell(None))
@@ -46,17 +46,14 @@ class Jobs:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
 
-    async def _reported(self, work: Callable[[], Awaitable[object]]) -> None:
+    async def _run(self, work: Work, tell: Listener) -> None:
         if self._room.locked():
-            events.emit("queued")
+            tell(Event("queued", {}))
         try:
             async with self._room:
-                events.emit("result", result=await work())
-        except (LonglookError, OSError) as error:
-            events.emit("error", detail=str(error))
-        except Exception as error:
-            _log.exception("A job failed")
-            events.emit("error", detail=f"longlook failed: {error!r}. The server's terminal has the details.")
+                tell(Event("result", {"result": await run_job(work, tell)}))
+        except LonglookError as error:
+            tell(Event("error", {"detail": str(error)}))
 
 
 def _spelled(value: Any) -> Any:
