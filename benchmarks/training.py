@@ -12,13 +12,13 @@ import time
 from pathlib import Path
 from statistics import fmean
 
-from longlook.training.collect import collect
-from longlook.training.grpo import grpo
+from longlook.training.episodes.collect import collect
 from longlook.training.lamps import draw_lamps
+from longlook.training.learning.grpo import grpo
+from longlook.training.learning.sft import sft
 from longlook.training.pipeline import ZOOMING, examine, questions_of, run_recipe
 from longlook.training.questions import read_questions
 from longlook.training.recipe import load_recipe
-from longlook.training.sft import sft
 
 
 def curve(model: Path, name: str) -> list[float]:

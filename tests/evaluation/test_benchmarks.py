@@ -8,7 +8,7 @@ import pytest
 
 from longlook import InputError, Video
 from longlook.evaluation import evaluate, load_questions
-from longlook.evaluation.subtitles import shifted_subtitles
+from longlook.evaluation.questions.subtitles import shifted_subtitles
 from tests.evaluation.support import lines
 from tests.fakes import FakeModel, names_the_colour
 

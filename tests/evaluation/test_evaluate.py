@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from longlook import InputError
 from longlook.evaluation import Item, evaluate
-from longlook.evaluation.grading import overlap
-from longlook.evaluation.intervals import mcnemar, paired_interval, wilson
-from longlook.evaluation.store import open_store
+from longlook.evaluation.running.store import open_store
+from longlook.evaluation.scoring.grading import overlap
+from longlook.evaluation.scoring.intervals import mcnemar, paired_interval, wilson
 from longlook.models import ModelError
 from tests.evaluation.support import about, stored
 from tests.fakes import FakeModel, names_the_colour
@@ -112,7 +112,7 @@ def test_a_run_can_grow_and_survives_a_torn_line(items, tmp_path):
 
 def test_a_folder_from_an_earlier_release_goes_on_and_says_so(items, tmp_path, monkeypatch, caplog):
     with monkeypatch.context() as earlier:
-        earlier.setattr("longlook.evaluation.store.__version__", "0.1.0")
+        earlier.setattr("longlook.evaluation.running.store.__version__", "0.1.0")
         evaluate(items[:2], tmp_path, ["blind"], FakeModel(lambda _: "A"))
     model = FakeModel(lambda _: "A")
     assert (evaluate(items, tmp_path, ["blind"], model)["blind"]["questions"], len(model.requests)) == (3, 1)

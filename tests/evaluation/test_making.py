@@ -12,8 +12,8 @@ from PIL import ImageColor
 
 from longlook import InputError, Video, drawing
 from longlook.evaluation import generate, lengthen, load_questions
-from longlook.evaluation.cases import KINDS, SHAPES
 from longlook.evaluation.generator import make_case
+from longlook.evaluation.generator.cases import KINDS, SHAPES
 from longlook.index.subtitles import load_subtitles
 from longlook.times import parse_time
 from tests.evaluation.support import about, lines

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from longlook import InputError
 from longlook.evaluation import Item, load_questions
-from longlook.evaluation.questions import write_questions
+from longlook.evaluation.questions.own_format import write_questions
 from tests.evaluation.support import lines
 
 ROW = {"id": "q", "video": "a.mp4", "question": "Which?", "options": ["Rød", "Blue"], "answer": "B"}

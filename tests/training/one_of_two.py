@@ -8,10 +8,10 @@ import torch
 from torch import distributed
 
 from longlook.cli import main
-from longlook.training.fitting import Quiet
-from longlook.training.grpo import ZoomTrainer
-from longlook.training.rollout import Written
-from longlook.training.sft import sft
+from longlook.training.learning.fitting import Quiet
+from longlook.training.learning.grpo import ZoomTrainer
+from longlook.training.learning.rollout import Written
+from longlook.training.learning.sft import sft
 from tests.strategies.zoomer.players import zoom
 from tests.training.support import answer, quick
 

@@ -9,11 +9,11 @@ from datasets import load_from_disk
 
 from longlook.errors import InputError
 from longlook.models import ModelError
-from longlook.training.collect import collect, reflect
-from longlook.training.data import to_messages
+from longlook.training.episodes.collect import collect, reflect
+from longlook.training.episodes.data import to_messages
+from longlook.training.episodes.sharegpt import export, read_episodes
 from longlook.training.folders import claim
 from longlook.training.recipe import load_recipe
-from longlook.training.sharegpt import export, read_episodes
 from tests.fakes import FakeModel
 from tests.models.hosted.server import Server
 from tests.strategies.zoomer.players import looks_in, parts_of, zoom

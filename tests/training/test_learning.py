@@ -12,14 +12,14 @@ from longlook.errors import InputError
 from longlook.models import Message, Picture, open_model, user
 from longlook.models.embedded import chat
 from longlook.settings import Settings
-from longlook.training import data
-from longlook.training.fitting import find
-from longlook.training.grpo import ZoomTrainer, grpo_arguments
-from longlook.training.pixels import Pixels
+from longlook.training.episodes import data
+from longlook.training.learning.fitting import find
+from longlook.training.learning.grpo import ZoomTrainer, grpo_arguments
+from longlook.training.learning.pixels import Pixels
+from longlook.training.learning.rollout import Rollout, Written
+from longlook.training.learning.sft import IGNORED, collate
+from longlook.training.learning.tokens import Template
 from longlook.training.questions import begin
-from longlook.training.rollout import Rollout, Written
-from longlook.training.sft import IGNORED, collate
-from longlook.training.tokens import Template
 from tests.tiny_models import tiny_qwen
 from tests.training.support import answer, hit, miss, quick
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from longlook.errors import InputError
-from longlook.training.data import to_messages
-from longlook.training.grpo import grpo_arguments
+from longlook.training.episodes.data import to_messages
+from longlook.training.episodes.sharegpt import read_episodes
+from longlook.training.learning.grpo import grpo_arguments
 from longlook.training.questions import read_questions, split_options
 from longlook.training.recipe import Recipe, load_recipe
-from longlook.training.sharegpt import read_episodes
 
 
 def write(path, value):

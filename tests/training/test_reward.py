@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from longlook.training.groups import Group, sample_groups
+from longlook.training.learning.groups import Group, sample_groups
 from longlook.training.recipe import Reward
 from tests.fakes import FakeModel
 from tests.strategies.zoomer.players import zoom

@@ -20,9 +20,9 @@ from typer.testing import CliRunner
 import longlook
 from longlook.cli import app
 from longlook.errors import InputError
-from longlook.training.grpo import grpo
+from longlook.training.learning.grpo import grpo
+from longlook.training.learning.sft import sft
 from longlook.training.pipeline import run_recipe
-from longlook.training.sft import sft
 from tests.tiny_models import tiny_qwen
 from tests.training.support import QUICK, quick
 

@@ -58,7 +58,7 @@ def evaluate(
     import json
 
     from longlook import evaluation
-    from longlook.evaluation.table import overview
+    from longlook.evaluation.report.tables import overview
 
     summary = evaluation.evaluate(
         evaluation.load_questions(file, benchmark, videos=videos, only=only or (), limit=limit, seed=seed),

@@ -15,7 +15,7 @@ from longlook.extras import require
 
 if TYPE_CHECKING:
     from longlook.evaluation import Item
-    from longlook.training.collect import Tally
+    from longlook.training.episodes.collect import Tally
     from longlook.training.recipe import Recipe
 
 _RECIPES = "cpu, smolvlm, paper, or a TOML file."
@@ -85,7 +85,7 @@ def collect(
     budget = {"limit": limit, "max_tokens": max_tokens, "max_cost": max_cost}
     chosen = _recipe(recipe, changes, expert=expert, base_url=base_url, collect=budget)
     items = _questions(file, benchmark, videos, chosen)
-    from longlook.training import collect
+    from longlook.training.episodes import collect
 
     _report(collect.collect(items, out, chosen), "expert", out, as_json)
 
@@ -111,7 +111,7 @@ def reflect(
     budget = {"limit": limit, "max_tokens": max_tokens, "max_cost": max_cost}
     chosen = _recipe(recipe, changes, expert=expert, base_url=base_url, reflect=budget)
     items = _questions(file, benchmark, videos, chosen)
-    from longlook.training import collect
+    from longlook.training.episodes import collect
 
     _report(collect.reflect(items, student, exemplars, out, chosen), "student", out, as_json)
 
@@ -120,7 +120,7 @@ def reflect(
 def export(data: Annotated[Path, typer.Argument(help="The --out of collect or reflect.")], out: Out) -> None:
     """Write episodes in LLaMA-Factory's format."""
     require("train", "Training")
-    from longlook.training import sharegpt
+    from longlook.training.episodes import sharegpt
 
     typer.echo(printable(str(sharegpt.export(data, out))))
 
@@ -137,7 +137,7 @@ def sft(
 ) -> None:
     """Fine-tune on episodes, in full or with --set sft.lora=16."""
     chosen = _recipe(recipe, changes, model=model)
-    from longlook.training import sft
+    from longlook.training.learning import sft
 
     _announce(sft.sft(data, chosen.model or "", out, chosen))
 
@@ -155,7 +155,7 @@ def grpo(
     """Learn from the rewards of the model's own episodes."""
     chosen = _recipe(recipe, changes)
     items = _questions(file, benchmark, videos, chosen)
-    from longlook.training import grpo
+    from longlook.training.learning import grpo
 
     _announce(grpo.grpo(items, model, out, chosen))
 
@@ -184,7 +184,7 @@ def _report(tally: "Tally", player: str, out: Path, as_json: bool) -> None:
 
 
 def _announce(model: Path) -> None:
-    from longlook.training.fitting import leads
+    from longlook.training.learning.fitting import leads
 
     if leads():
         typer.echo(printable(f"The curves are in {model / 'curves.png'}. To use the model:"))

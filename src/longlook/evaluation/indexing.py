@@ -9,7 +9,7 @@ from longlook import cache, events, spans
 from longlook.api import build_index_async
 from longlook.background import wait_for
 from longlook.errors import InputError
-from longlook.evaluation.workers import Worker, spread, workers
+from longlook.evaluation.cluster import Worker, spread, workers
 from longlook.index import SOURCES
 from longlook.spans import Span
 from longlook.times import parse_time

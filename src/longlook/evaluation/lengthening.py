@@ -12,9 +12,9 @@ from random import Random
 
 from longlook import events
 from longlook.errors import InputError, LonglookError
-from longlook.evaluation.item import Item
-from longlook.evaluation.questions import write_questions
-from longlook.evaluation.subtitles import shifted_subtitles
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.questions.own_format import write_questions
+from longlook.evaluation.questions.subtitles import shifted_subtitles
 from longlook.index.subtitles import Cue, load_subtitles
 from longlook.times import parse_time
 from longlook.video import Video

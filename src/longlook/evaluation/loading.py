@@ -7,8 +7,8 @@ from pathlib import Path
 from longlook import events
 from longlook.errors import InputError
 from longlook.evaluation.benchmarks import benchmark_named
-from longlook.evaluation.item import Item
-from longlook.evaluation.questions import read_questions
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.questions.own_format import read_questions
 
 
 def load_questions(

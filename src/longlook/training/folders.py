@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from longlook.cache import replacing
 from longlook.errors import InputError
-from longlook.evaluation.item import reading
+from longlook.evaluation.questions.item import reading
 from longlook.strategies.zoomer.defaults import prompts_of, rules_of
 from longlook.strategies.zoomer.settings import Settings
 

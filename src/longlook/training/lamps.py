@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw
 
 from longlook import events
 from longlook.drawing import write_video
-from longlook.evaluation.item import Item
-from longlook.evaluation.questions import write_questions
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.questions.own_format import write_questions
 
 QUESTION = "Which colour does the lamp flash?"
 COLOURS = {"red": (230, 40, 40), "green": (40, 200, 60), "blue": (50, 80, 240), "yellow": (240, 210, 30)}

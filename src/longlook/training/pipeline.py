@@ -11,16 +11,16 @@ from longlook import events
 from longlook.errors import InputError, LonglookError
 from longlook.evaluation import Item, evaluate
 from longlook.strategies.zoomer.defaults import prompts_of
-from longlook.training import data
-from longlook.training.collect import Tally, collect, open_judge, reflect
-from longlook.training.experts import MISSED
-from longlook.training.fitting import arguments, find, processes
-from longlook.training.grpo import grpo, grpo_arguments
+from longlook.training.episodes import data
+from longlook.training.episodes.collect import Tally, collect, open_judge, reflect
+from longlook.training.episodes.experts import MISSED
 from longlook.training.lamps import draw_lamps
+from longlook.training.learning.fitting import arguments, find, processes
+from longlook.training.learning.grpo import grpo, grpo_arguments
+from longlook.training.learning.sft import sft
+from longlook.training.learning.tiny import tiny_model
 from longlook.training.questions import read_questions
 from longlook.training.recipe import TINY, Recipe
-from longlook.training.sft import sft
-from longlook.training.tiny import tiny_model
 
 ZOOMING, DENIED = "zoomer", "zoomer:zooms=0"
 

@@ -9,8 +9,8 @@ from string import ascii_uppercase
 
 from longlook.errors import InputError
 from longlook.evaluation import load_questions
-from longlook.evaluation.item import Item, reading
-from longlook.evaluation.records import Row, json_rows
+from longlook.evaluation.questions.item import Item, reading
+from longlook.evaluation.questions.rows import Row, json_rows
 from longlook.run import Question
 from longlook.strategies.zoomer.episode import Episode
 from longlook.strategies.zoomer.settings import Settings

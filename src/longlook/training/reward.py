@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from longlook.evaluation.grading import judged, words
-from longlook.evaluation.item import Item
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.scoring.grading import judged, words
 from longlook.models import Model
 from longlook.run import Question
 from longlook.strategies.zoomer import wire

@@ -9,9 +9,9 @@ from longlook.errors import InputError
 from longlook.evaluation.benchmarks import loaders, official
 from longlook.evaluation.benchmarks.loaders import Items, Source
 from longlook.evaluation.benchmarks.media import Media
-from longlook.evaluation.item import Item, reading
-from longlook.evaluation.records import Row, Rows, json_rows, parquet_rows
-from longlook.evaluation.result import Marked
+from longlook.evaluation.questions.item import Item, reading
+from longlook.evaluation.questions.rows import Row, Rows, json_rows, parquet_rows
+from longlook.evaluation.scoring.result import Marked
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from typing import Any
 
 from longlook.errors import InputError
 from longlook.evaluation.benchmarks.media import Media
-from longlook.evaluation.item import Item
-from longlook.evaluation.questions import parse_spans
-from longlook.evaluation.records import Row, Rows, json_rows
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.questions.own_format import parse_spans
+from longlook.evaluation.questions.rows import Row, Rows, json_rows
 from longlook.text import read_text
 
 Items = Iterator[Item]

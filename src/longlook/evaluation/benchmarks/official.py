@@ -6,8 +6,8 @@ from statistics import fmean
 from string import ascii_uppercase
 from typing import Any
 
-from longlook.evaluation.result import Marked
-from longlook.evaluation.summary import accuracy, grouped
+from longlook.evaluation.scoring.result import Marked
+from longlook.evaluation.scoring.summary import accuracy, grouped
 
 
 def mean_over_tasks(marked: Marked, blind: Marked) -> Mapping[str, float | None]:

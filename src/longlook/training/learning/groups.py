@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import stdev
 
-from longlook.evaluation.item import Item
+from longlook.evaluation.questions.item import Item
+from longlook.training.learning.rollout import Rollout
 from longlook.training.reward import Score
-from longlook.training.rollout import Rollout
 
 
 @dataclass(frozen=True)

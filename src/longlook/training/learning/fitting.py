@@ -22,10 +22,10 @@ from longlook.models.embedded.hub import Weights, fetch
 from longlook.models.embedded.loading import load
 from longlook.strategies.zoomer.defaults import carry
 from longlook.strategies.zoomer.settings import Settings
-from longlook.training.curves import Curves
 from longlook.training.folders import claim, facts_of, is_model, move_model, scratch
+from longlook.training.learning.curves import Curves
+from longlook.training.learning.tokens import Template
 from longlook.training.recipe import TINY, Fitting, Recipe
-from longlook.training.tokens import Template
 
 Config = TypeVar("Config", bound=TrainingArguments)
 _OURS = {"lora", "train_vision", "batch", "device_batch", "updates", "resamples"}

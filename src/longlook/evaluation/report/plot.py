@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from longlook import events, extras
-from longlook.evaluation.summary import Summary
+from longlook.evaluation.scoring.summary import Summary
 
 
 def save_plot(summary: Summary, path: Path) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 
 from longlook.cache import replacing
 from longlook.errors import InputError
-from longlook.evaluation.item import Item, reading
-from longlook.evaluation.records import Row, csv_rows, json_rows, key
+from longlook.evaluation.questions.item import Item, reading
+from longlook.evaluation.questions.rows import Row, csv_rows, json_rows, key
 from longlook.run import Question
 from longlook.spans import Span
 from longlook.text import read_text

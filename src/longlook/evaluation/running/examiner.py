@@ -12,11 +12,11 @@ from typing import Any
 from longlook import cache, events
 from longlook.api import ask_async, find_async
 from longlook.errors import InputError, LonglookError
-from longlook.evaluation.grading import grade, overlap
-from longlook.evaluation.item import Item
-from longlook.evaluation.replay import Replaying
-from longlook.evaluation.result import Cost, Result
-from longlook.evaluation.subtitles import shifted_subtitles
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.questions.subtitles import shifted_subtitles
+from longlook.evaluation.running.replay import Replaying
+from longlook.evaluation.scoring.grading import grade, overlap
+from longlook.evaluation.scoring.result import Cost, Result
 from longlook.index.subtitles import Subtitles
 from longlook.models import Model, ModelError, open_model
 from longlook.settings import Settings

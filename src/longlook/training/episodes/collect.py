@@ -15,20 +15,20 @@ from longlook import events
 from longlook.background import together, wait_for
 from longlook.cache import replacing
 from longlook.errors import InputError, LonglookError
-from longlook.evaluation.item import Item, reading
+from longlook.evaluation.questions.item import Item, reading
 from longlook.models import Model, ModelError, Picture, Spend, open_model, settings_for
 from longlook.run import OutOfBudget
 from longlook.settings import load_settings
 from longlook.strategies.zoomer.defaults import carried_by, carry
 from longlook.strategies.zoomer.episode import Episode
 from longlook.strategies.zoomer.settings import Settings
-from longlook.training import data
-from longlook.training.experts import ModelPlayer, Player, ScriptedPlayer
+from longlook.training.episodes import data
+from longlook.training.episodes.experts import ModelPlayer, Player, ScriptedPlayer
+from longlook.training.episodes.sharegpt import read_episodes
 from longlook.training.folders import claim, digest, facts_of
 from longlook.training.questions import begin
 from longlook.training.recipe import SCRIPTED, Collecting, Recipe
 from longlook.training.reward import Score, score, zooms_well
-from longlook.training.sharegpt import read_episodes
 
 _FAILURES_IN_A_ROW = 5
 Attempt = tuple[Score, Episode | None]

@@ -1,6 +1,6 @@
 """Subtitles that were written for a longer video than the one that a question is about."""
 
-from longlook.evaluation.item import Item
+from longlook.evaluation.questions.item import Item
 from longlook.index.subtitles import Cue, Subtitles
 from longlook.index.subtitles.formats import read_file
 from longlook.video import Video

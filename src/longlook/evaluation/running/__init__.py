@@ -11,11 +11,11 @@ from typing import Any
 from longlook import cache, events
 from longlook.background import together
 from longlook.errors import InputError
-from longlook.evaluation.examiner import FIND, Examiner, Ready, Setup
-from longlook.evaluation.item import Item
-from longlook.evaluation.result import Result
-from longlook.evaluation.store import Facts, Store
-from longlook.evaluation.workers import Worker, spread, workers
+from longlook.evaluation.cluster import Worker, spread, workers
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.running.examiner import FIND, Examiner, Ready, Setup
+from longlook.evaluation.running.store import Facts, Store
+from longlook.evaluation.scoring.result import Result
 from longlook.models import ModelError
 from longlook.settings import Settings
 from longlook.strategies import load_strategy

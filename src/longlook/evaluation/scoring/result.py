@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from longlook.evaluation.item import Item
+from longlook.evaluation.questions.item import Item
 from longlook.run.answer import Status
 
 

@@ -53,7 +53,7 @@ def workers(make: Callable[[], State], ray: str | None, *, gpus: bool) -> Iterat
         yield [Local(make)]
         return
     require("ray", "--ray")
-    from longlook.evaluation.cluster import actors
+    from longlook.evaluation.cluster.actors import actors
 
     with actors(make, ray, gpus) as started:
         yield started

@@ -13,7 +13,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from longlook import events
 from longlook.errors import InputError, LonglookError
-from longlook.evaluation.workers import Local, P, State, T
+from longlook.evaluation.cluster import Local, P, State, T
 
 _RETRIES = 3
 

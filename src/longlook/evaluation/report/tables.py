@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from longlook.evaluation.summary import Summary
+from longlook.evaluation.scoring.summary import Summary
 
 _OWN_FIGURES = ("m_avg", "knowledge_gain", "recall_at_0.3", "recall_at_0.5", "recall_at_0.7", "mean_iou")
 

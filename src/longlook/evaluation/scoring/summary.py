@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from longlook.evaluation.intervals import mcnemar, paired_interval, wilson
-from longlook.evaluation.item import Item
-from longlook.evaluation.result import Cost, Marked, Result
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.scoring.intervals import mcnemar, paired_interval, wilson
+from longlook.evaluation.scoring.result import Cost, Marked, Result
 
 Summary = dict[str, dict[str, Any]]
 """By strategy, as it was typed."""

@@ -9,13 +9,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from longlook.cache import replacing
-from longlook.evaluation import table
 from longlook.evaluation.benchmarks import Benchmark
-from longlook.evaluation.item import Item
-from longlook.evaluation.plot import save_plot
-from longlook.evaluation.result import Marked
-from longlook.evaluation.store import FORMAT, Store
-from longlook.evaluation.summary import Summary, summarise
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.report import tables
+from longlook.evaluation.report.plot import save_plot
+from longlook.evaluation.running.store import FORMAT, Store
+from longlook.evaluation.scoring.result import Marked
+from longlook.evaluation.scoring.summary import Summary, summarise
 from longlook.text import never_a_formula
 
 
@@ -39,7 +39,7 @@ def write_report(
                 json.dumps(benchmark.submission(own), indent=1),
             )
     _write(store.folder / "summary.json", json.dumps(summary, indent=1))
-    _write(store.folder / "summary.md", "\n\n".join([table.overview(summary), *table.categories(summary)]))
+    _write(store.folder / "summary.md", "\n\n".join([tables.overview(summary), *tables.categories(summary)]))
     _write(store.folder / "results.csv", _spreadsheet(marked))
     save_plot(summary, store.folder / "summary.png")
     return summary

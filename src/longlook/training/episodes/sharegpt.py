@@ -12,10 +12,10 @@ from datasets import Dataset, Image, List
 from longlook import events
 from longlook.cache import replacing
 from longlook.errors import InputError
-from longlook.evaluation.item import reading
-from longlook.evaluation.records import Row, json_rows
-from longlook.training import data
-from longlook.training.data import Record
+from longlook.evaluation.questions.item import reading
+from longlook.evaluation.questions.rows import Row, json_rows
+from longlook.training.episodes import data
+from longlook.training.episodes.data import Record
 from longlook.training.folders import claim, digest
 
 _MARK = "<image>"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from longlook.errors import InputError
-from longlook.evaluation.item import reading
+from longlook.evaluation.questions.item import reading
 from longlook.extras import require
 from longlook.text import read_text
 

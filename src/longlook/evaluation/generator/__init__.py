@@ -8,9 +8,9 @@ from string import ascii_uppercase
 
 from longlook import drawing, events
 from longlook.errors import InputError
-from longlook.evaluation.cases import KINDS, SLOTS, Case, Stage
-from longlook.evaluation.item import Item
-from longlook.evaluation.questions import write_questions
+from longlook.evaluation.generator.cases import KINDS, SLOTS, Case, Stage
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.questions.own_format import write_questions
 from longlook.times import format_time, parse_time
 
 

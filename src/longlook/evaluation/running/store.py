@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 from longlook import __version__, events
 from longlook.cache import replacing
 from longlook.errors import InputError
-from longlook.evaluation.item import reading
-from longlook.evaluation.result import Result
+from longlook.evaluation.questions.item import reading
+from longlook.evaluation.scoring.result import Result
 
 FORMAT = 1
 Facts = dict[str, dict[str, Any]]

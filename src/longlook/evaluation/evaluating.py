@@ -8,12 +8,12 @@ from typing import Any
 from longlook.background import wait_for
 from longlook.errors import InputError, LonglookError
 from longlook.evaluation.benchmarks import benchmark_named
-from longlook.evaluation.examiner import FIND, Setup
-from longlook.evaluation.item import Item
+from longlook.evaluation.questions.item import Item
 from longlook.evaluation.report import write_report
-from longlook.evaluation.runner import run_all
-from longlook.evaluation.store import open_store
-from longlook.evaluation.summary import Summary
+from longlook.evaluation.running import run_all
+from longlook.evaluation.running.examiner import FIND, Setup
+from longlook.evaluation.running.store import open_store
+from longlook.evaluation.scoring.summary import Summary
 from longlook.models import Model, settings_for
 from longlook.settings import Settings, load_settings
 from longlook.strategies import load_strategy

@@ -19,22 +19,22 @@ from trl.trainer.grpo_trainer import GRPOTrainer
 from longlook import events
 from longlook.background import together, wait_for
 from longlook.errors import InputError
-from longlook.evaluation.item import Item
+from longlook.evaluation.questions.item import Item
 from longlook.models import Model, user
 from longlook.strategies.zoomer.defaults import carried_by
 from longlook.strategies.zoomer.episode import Episode
 from longlook.strategies.zoomer.settings import Settings
 from longlook.strategies.zoomer.wire import ZOOM_END
-from longlook.training.collect import open_judge
-from longlook.training.fitting import Quiet, arguments, find, fit, processes
+from longlook.training.episodes.collect import open_judge
 from longlook.training.folders import digest
-from longlook.training.groups import Group, sample_groups
-from longlook.training.pixels import Pixels
+from longlook.training.learning.fitting import Quiet, arguments, find, fit, processes
+from longlook.training.learning.groups import Group, sample_groups
+from longlook.training.learning.pixels import Pixels
+from longlook.training.learning.rollout import Rollout, Written, play
+from longlook.training.learning.tokens import Template
 from longlook.training.questions import begin
 from longlook.training.recipe import Recipe
 from longlook.training.reward import score
-from longlook.training.rollout import Rollout, Written, play
-from longlook.training.tokens import Template
 
 
 def grpo(items: Sequence[Item], model: str, out: Path, recipe: Recipe) -> Path:

@@ -10,7 +10,7 @@ from PIL.Image import Image
 from longlook.models import Message
 from longlook.strategies.zoomer.episode import Episode
 from longlook.strategies.zoomer.wire import ZOOM_END
-from longlook.training.tokens import Template
+from longlook.training.learning.tokens import Template
 
 
 class Written(NamedTuple):

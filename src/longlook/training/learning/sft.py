@@ -18,13 +18,13 @@ from longlook.errors import InputError
 from longlook.strategies.zoomer.defaults import carried_by
 from longlook.strategies.zoomer.settings import Settings
 from longlook.strategies.zoomer.wire import frame_size
-from longlook.training import data
-from longlook.training.fitting import Quiet, arguments, find, fit
+from longlook.training.episodes import data
+from longlook.training.episodes.sharegpt import read_episodes
 from longlook.training.folders import digest, facts_of
-from longlook.training.pixels import Pixels
+from longlook.training.learning.fitting import Quiet, arguments, find, fit
+from longlook.training.learning.pixels import Pixels
+from longlook.training.learning.tokens import Template
 from longlook.training.recipe import Recipe
-from longlook.training.sharegpt import read_episodes
-from longlook.training.tokens import Template
 
 IGNORED = -100
 

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from longlook.errors import InputError
-from longlook.evaluation.item import Item
+from longlook.evaluation.questions.item import Item
 from longlook.models import Message, Model, Part, Picture, Spend, user
 from longlook.prompts import Prompts
 from longlook.run import Budget

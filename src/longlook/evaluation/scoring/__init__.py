@@ -1,0 +1,1 @@
+"""How well it went: the mark for one answer, the `Result` that keeps it, and the figures over many."""
