@@ -1,7 +1,10 @@
 """What one request to a model can hold."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from longlook.models.messages import Request, Spend
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,15 @@ class Limits:
     """Some models also limit a picture's shorter side."""
     context_assumed: bool = False
     """Nobody has stated `context_tokens`, so it is a guess."""
+    context_needed: Callable[[Request], int] | None = field(default=None, repr=False, compare=False)
+    """For a model whose worst bill is far above what a request takes of its context."""
+
+    def holds(self, request: Request, worst: Spend) -> bool:
+        """Whether the request and its reply fit the context. A guessed context refuses nothing."""
+        if self.context_assumed:
+            return True
+        needed = self.context_needed(request) if self.context_needed else worst.tokens
+        return needed <= self.context_tokens
 
     def seen_size(self, width: int, height: int) -> tuple[int, int]:
         """The size at which the model sees a picture. Draw sheets at this size to keep their labels sharp."""

@@ -159,3 +159,23 @@ def test_the_bound_for_an_unknown_model_follows_its_counts(server):
     loose = model.worst_case(request).input_tokens
     counted = reply(model, request).spend.input_tokens
     assert counted < model.worst_case(request).input_tokens < loose / 5
+
+
+def holds(model, request):
+    return model.limits.holds(request, model.worst_case(request))
+
+
+def test_pictures_that_are_billed_as_more_do_not_take_more_of_the_context(server):
+    model = model_at(server, "openai:gpt-4o-mini")
+    assert model.worst_case(showing(*["red"] * 32)).tokens > 2 * model.limits.context_tokens
+    assert holds(model, showing(*["red"] * 32))
+    assert not holds(model, showing(*["red"] * 490))
+
+
+def test_prose_fills_the_context_though_it_is_reserved_by_the_byte(server):
+    model, line = model_at(server, context_tokens=20_000), "A white van stops at the gate. "  # 8 tokens
+    assert model.worst_case(Request([user(line * 1300)])).tokens > 40_000
+    assert holds(model, Request([user(line * 1300)]))
+    assert not holds(model, Request([user(line * 2500)]))
+    assert not holds(model, Request([user("1" * 20_000)]))
+    assert not holds(model, Request([user("门" * 20_000)]))

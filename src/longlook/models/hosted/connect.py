@@ -1,6 +1,7 @@
 """Build pydantic-ai's model for an endpoint, importing only the client library that it needs."""
 
 import math
+import ssl
 from functools import cache
 
 import httpx2
@@ -18,7 +19,6 @@ _PLAIN_HEADERS = {
     *("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"),
     *("anthropic-version", "anthropic-beta"),
 }
-_certificates = cache(httpx2.create_ssl_context)  # loading them costs more than the rest of a call
 
 
 def http_client(endpoint: Endpoint, timeout: float) -> httpx2.AsyncClient:
@@ -33,7 +33,7 @@ def http_client(endpoint: Endpoint, timeout: float) -> httpx2.AsyncClient:
 
     return httpx2.AsyncClient(
         timeout=httpx2.Timeout(timeout, connect=_CONNECT_SECONDS),
-        verify=_certificates(),
+        verify=_certificates(endpoint.address),
         follow_redirects=False,
         trust_env=not endpoint.on_this_machine,
         event_hooks={"request": [] if endpoint.official else [keep_plain_headers]},
@@ -67,8 +67,8 @@ def connect(
             api_version="v1beta",
             httpx_async_client=http,
             timeout=math.ceil(1000 * (http.timeout.read or 0)),
-            client_args={"verify": _certificates()},
-            async_client_args={"verify": _certificates(), "ssl": _certificates()},
+            client_args={"verify": _certificates(address)},
+            async_client_args={"verify": _certificates(address), "ssl": _certificates(address)},
         )
         google = Client(vertexai=False, api_key=key, http_options=options)
         return GoogleModel(name, provider=GoogleProvider(client=google))
@@ -107,3 +107,10 @@ def connect(
 
     kind = OpenAIResponsesModel if endpoint.wire == "responses" else OpenAIChatModel
     return kind(name, provider=OpenAIProvider(openai_client=client), profile=tags)
+
+
+@cache
+def _certificates(address: str) -> ssl.SSLContext:
+    """Loading them costs more than the rest of a call. Plain HTTP needs none, so it trusts none."""
+    plain = address.startswith("http://")
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else httpx2.create_ssl_context()

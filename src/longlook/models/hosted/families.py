@@ -32,14 +32,18 @@ class Family:
     pixels: int
     tokens: PictureTokens | None
     short_side: int | None = None
+    in_context: PictureTokens | None = None
+    """What a picture takes of the context, where it is billed as more."""
 
+
+_TILES = patches(512, 170, base=85)
 
 # The first pattern that starts the model's name wins, so a new model gets its maker's newest rule.
 _FAMILIES = {
-    r"gpt-4o-mini": Family(2048, 2048 * 768, patches(512, 5667, base=2833), short_side=768),
+    r"gpt-4o-mini": Family(2048, 2048 * 768, patches(512, 5667, 2833), short_side=768, in_context=_TILES),
     r"gpt-(4\.1|5|5\.[1-4])-nano": Family(2048, 1536 * 32**2, patches(32, 2.46)),
     r"gpt-(4\.1|5|5\.[1-4])-mini|o4-mini": Family(2048, 1536 * 32**2, patches(32, 1.72)),
-    r"gpt-(4|5(\.1)?(-|$))|o[13](-|$)": Family(2048, 2048 * 768, patches(512, 170, base=85), short_side=768),
+    r"gpt-(4|5(\.1)?(-|$))|o[13](-|$)": Family(2048, 2048 * 768, _TILES, short_side=768),
     r"gpt-5\.[23]": Family(2048, 1536 * 32**2, patches(32, 1.2)),
     r"gpt-\d": Family(2048, 2500 * 32**2, patches(32, 1.2)),
     r"claude-(3|\w+-4([-.][0-6](\D|$)|-\d{8}|$))": Family(1568, 1521 * 28**2, patches(28, 1.05)),
@@ -67,21 +71,22 @@ def family_of(model: str) -> Family:
     return next(family for pattern, family in _FAMILIES.items() if re.match(pattern, name))
 
 
-def picture_rule(endpoint: Endpoint, settings: Settings) -> PictureTokens | None:
-    stated = settings.picture_tokens
-    return (lambda width, height: stated) if stated else family_of(endpoint.model).tokens
-
-
-def limits_of(endpoint: Endpoint, settings: Settings, listed_context: int | None) -> Limits:
-    family = family_of(endpoint.model)
+def as_stated(family: Family, settings: Settings) -> Family:
+    """With whatever the user has said of the model's pictures."""
     if side := settings.picture_side:
         family = replace(family, side=side, pixels=side**2, short_side=None)
+    if tokens := settings.picture_tokens:
+        family = replace(family, tokens=lambda width, height: tokens)
+    return replace(family, pixels=settings.picture_pixels or family.pixels)
+
+
+def limits_of(endpoint: Endpoint, family: Family, settings: Settings, listed_context: int | None) -> Limits:
     pictures, payload = _REQUESTS[endpoint.wire]
     context = settings.context_tokens or (None if endpoint.self_hosted else listed_context)
     return Limits(
         max_pictures=settings.max_pictures or pictures,
         picture_side=family.side,
-        picture_pixels=settings.picture_pixels or family.pixels,
+        picture_pixels=family.pixels,
         short_side=family.short_side,
         context_tokens=context or (_ASSUMED_CONTEXT if endpoint.self_hosted else 128_000),
         context_assumed=context is None,

@@ -5,23 +5,28 @@ from collections import Counter
 from pydantic_ai.messages import ModelResponse
 
 from longlook.models.hosted import convert, tokens
-from longlook.models.hosted.families import PictureTokens
+from longlook.models.hosted.families import Family
 from longlook.models.hosted.prices import Prices
 from longlook.models.messages import Request, Spend
 
 
 class Meter:
-    def __init__(self, prices: Prices, picture_rule: PictureTokens | None) -> None:
-        self._prices, self._picture_rule = prices, picture_rule
+    def __init__(self, prices: Prices, family: Family) -> None:
+        self._prices = prices
+        self._billed = family.tokens or self._unknown_picture
+        self._in_context = family.in_context or self._billed
         # With no rule: what open models that tile a picture reach, and for money the worst of them.
         self._tiled_tokens = 3400 if prices.paid else 1200
         self._counted_tokens: dict[tuple[int, int], int] = {}
         """The most that a picture of each size can have taken, by the server's counts so far."""
 
     def most(self, request: Request) -> Spend:
-        sent = tokens.most_input_tokens(request, self._picture_rule or self._unknown_picture)
-        sent += convert.replayed_tokens(request)
+        sent = tokens.most_input_tokens(request, self._billed) + convert.replayed_tokens(request)
         return Spend(sent, 0, request.max_tokens, self._prices.most(sent, request.max_tokens))
+
+    def context_needed(self, request: Request) -> int:
+        sent = tokens.ample_input_tokens(request, self._in_context) + convert.replayed_tokens(request)
+        return sent + request.max_tokens
 
     def spend(self, request: Request, response: ModelResponse) -> Spend:
         usage, most = response.usage, self.most(request)

@@ -8,7 +8,7 @@ from longlook import events
 from longlook.models.hosted import convert
 from longlook.models.hosted.client import Client, TooManyPicturesError
 from longlook.models.hosted.endpoint import Endpoint
-from longlook.models.hosted.families import is_small, limits_of, picture_rule
+from longlook.models.hosted.families import as_stated, family_of, is_small, limits_of
 from longlook.models.hosted.fit import fit
 from longlook.models.hosted.meter import Meter
 from longlook.models.hosted.prices import prices_of
@@ -41,20 +41,21 @@ class _Plan:
 
 class HostedModel:
     def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
-        prices = prices_of(endpoint, settings)
+        prices, family = prices_of(endpoint, settings), as_stated(family_of(endpoint.model), settings)
+        limits = limits_of(endpoint, family, settings, prices.context_tokens)
         self.name = settings.model or endpoint.model
-        self.limits = limits_of(endpoint, settings, prices.context_tokens)
+        self.limits = replace(limits, context_needed=self._context_needed)
         self.small = is_small(endpoint.model) if settings.small_model is None else settings.small_model
         self.priced = prices.rates is not None
 
         self._endpoint, self._settings = endpoint, settings
         self._client = Client(endpoint, settings, prices, self.limits.concurrency)
-        self._meter = Meter(prices, picture_rule(endpoint, settings))
+        self._meter = Meter(prices, family)
         self._watch = Watch(endpoint) if endpoint.self_hosted and settings.check_server else None
         self._one_probe = Throttle(1)
         allowance = _ALLOWANCES.get(settings.thinking or "", _FIRST_ALLOWANCE) if self._client.thinks else 0
         self._reasoning_tokens = allowance if settings.reasoning_tokens is None else settings.reasoning_tokens
-        self._calls_tools = not endpoint.self_hosted
+        self._known_to_call_tools = not endpoint.self_hosted
         self._plans: dict[int, _Plan] = {}
         self._announced: set[str] = set()
 
@@ -76,6 +77,11 @@ class HostedModel:
         if request.tools and reply.ending == "finished":
             return self._with_calls(reply, native_tools and self._client.native_tools)
         return reply
+
+    def _context_needed(self, request: Request) -> int:
+        """A probe is a call of its own, so it takes none of this one's context."""
+        plan = self._plans.get(id(request)) or self._plan(request)
+        return self._meter.context_needed(plan.with_room(plan.request))
 
     def _plan(self, request: Request) -> _Plan:
         fitted, changes = fit(with_prefill_asked(request), self.limits)
@@ -104,11 +110,8 @@ class HostedModel:
         reply = convert.to_reply(response, request.stop, spend)
         text = reply.message.text
         crowded_out = reply.ending == "cut_off" and reasoned and len(text) < request.max_tokens
-        if (
-            crowded_out
-            and self._settings.reasoning_tokens is None
-            and plan.reasoning_tokens < _LAST_ALLOWANCE
-        ):
+        may_grow = self._settings.reasoning_tokens is None and plan.reasoning_tokens < _LAST_ALLOWANCE
+        if crowded_out and may_grow:
             doubled = max(2 * plan.reasoning_tokens, _FIRST_ALLOWANCE, self._reasoning_tokens)
             self._reasoning_tokens = min(doubled, _LAST_ALLOWANCE)
             raise PassingError(f"{self.name} needs more room to reason", spend=spend, wait=0)
@@ -146,10 +149,10 @@ class HostedModel:
 
     def _with_calls(self, reply: Reply, sent_natively: bool) -> Reply:
         if reply.message.calls:
-            self._calls_tools = True
+            self._known_to_call_tools = True
             return reply
         message = with_calls(reply.message)
-        if sent_natively and not self._calls_tools:  # some servers drop the tools without a word
+        if sent_natively and not self._known_to_call_tools:  # some servers drop tools without a word
             self._client.give_up("tools")
             if not message.calls:
                 raise PassingError(f"{self.name} ignored its tools", spend=reply.spend, wait=0)

@@ -1,8 +1,8 @@
-"""Token counts without the model's tokenizer: a ceiling for budgets, and an estimate for everything else."""
+"""Token counts without a tokenizer: a ceiling for budgets, a high estimate for contexts, and a fair one."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
 from longlook.models.hosted.families import PictureTokens, patches
@@ -11,6 +11,7 @@ from longlook.models.messages import Request
 usual_picture_tokens = patches(28)
 
 _PIECE = re.compile(r"[A-Za-z]{1,7}|[^\W\dA-Za-z]{1,3}|\d{1,2}|[^\w\s]{1,3}")
+_SHORT_PIECE = re.compile(rb" ?[A-Za-z]{1,3}|.", re.DOTALL)
 _PER_MESSAGE, _PER_PICTURE = 16, 24
 _TEMPLATE = 96
 """For a chat template's own system prompt."""
@@ -20,10 +21,12 @@ _TOOL_PREAMBLE = 700
 
 def most_input_tokens(request: Request, picture_tokens: PictureTokens) -> int:
     """No tokenizer makes more than one token of a byte."""
-    total = _TEMPLATE + text_bytes(request) + _PER_MESSAGE * len(request.messages)
-    if request.tools or request.schema:  # they may be sent twice, as a field and in the prompt
-        total += _TOOL_PREAMBLE + len(_described(request).encode())
-    return total + sum(_PER_PICTURE + picture_tokens(*picture.image.size) for picture in request.pictures)
+    return _input_tokens(request, picture_tokens, len)
+
+
+def ample_input_tokens(request: Request, picture_tokens: PictureTokens) -> int:
+    """A token for three Latin letters, and for each other byte. Prose takes fewer, and gibberish more."""
+    return _input_tokens(request, picture_tokens, lambda text: len(_SHORT_PIECE.findall(text)))
 
 
 def likely_input_tokens(request: Request, picture_tokens: PictureTokens = usual_picture_tokens) -> int:
@@ -37,6 +40,14 @@ def likely_tokens(text: str) -> int:
 
 def text_bytes(request: Request) -> int:
     return sum(len(text.encode(errors="replace")) for text in _texts(request))
+
+
+def _input_tokens(request: Request, picture_tokens: PictureTokens, count: Callable[[bytes], int]) -> int:
+    total = _TEMPLATE + _PER_MESSAGE * len(request.messages)
+    total += sum(count(text.encode(errors="replace")) for text in _texts(request))
+    if described := _described(request):  # tools may be sent twice, as a field and in the prompt
+        total += _TOOL_PREAMBLE + count(described.encode(errors="replace"))
+    return total + sum(_PER_PICTURE + picture_tokens(*picture.image.size) for picture in request.pictures)
 
 
 def _texts(request: Request) -> Iterator[str]:
