@@ -71,6 +71,13 @@ def test_the_question_chooses_the_mode_and_both_find_the_evidence(two, question,
     assert all("coloured squares" in as_prompt(request).text for request in model.requests[1:])
 
 
+def test_a_follow_up_comes_with_the_earlier_question(two):
+    model = FakeModel(Spotter())
+    ask(two, None, "", "And which came first?", model, earlier=[ask(two)])
+    told = "Q: Which colours appear?\nA: red then blue"
+    assert all(told in as_prompt(request).text for request in model.requests)
+
+
 def test_over_http_tokens_are_counted_by_role(two):
     with Server(Spotter().answer, cached_share=0.5) as server:
         answer = ask(two, model="openai-chat:gpt-4.1", base_url=server.url)

@@ -80,7 +80,7 @@ class Environment:
         region = region or self.root
         checked_span(region.start, region.end, self.viewer.video.duration)
         self._forget_position()
-        self.stack.append(self.viewer.grid(region, self.memory.is_dead))
+        self.stack.append(self._drawn(region))
         self.done = False
         return self._show(self.grid)
 
@@ -124,7 +124,7 @@ class Environment:
         self.check(action)
         match action:
             case Expand():
-                self.stack.append(self.viewer.grid(self._child(action.cell_id), self.memory.is_dead))
+                self.stack.append(self._drawn(self._child(action.cell_id)))
                 return self._show(self.grid)
             case Backtrack():
                 self.stack.pop()
@@ -136,11 +136,9 @@ class Environment:
             case Zoom():
                 return self._zoom(action)
             case Investigate():
-                grid = self.viewer.grid(self._beside(action), self.memory.is_dead)
-                seen = self._show(grid)
-                return Observation(
-                    f"{seen.text}\nUse these by time. Cell ids still mean your own grid.", seen.pictures
-                )
+                seen = self._show(self._drawn(self._beside(action)))
+                text = f"{seen.text}\nUse these by time. Cell ids still mean your own grid."
+                return Observation(text, seen.pictures)
             case AddToScratchpad():
                 return Observation("\n".join(map(self._keep, action.items)))
             case Finished():
@@ -152,6 +150,9 @@ class Environment:
         self.marked: list[Region] = []
         self.done = True
         self._shown: dict[float, str] = {}  # each frame's position, and the subtitles that came with it
+
+    def _drawn(self, region: Region) -> Grid:
+        return self.viewer.grid(region, hidden=self.memory.is_dead)
 
     def _show(self, grid: Grid) -> Observation:
         self._shown |= {cell.frame.position: cell.subtitle for cell in grid.live.values() if cell.frame}
@@ -167,9 +168,10 @@ class Environment:
         if not frames:
             return Observation("The video is damaged there.")
         labels = [f"@{self.viewer.stamp(frame.position, zoom.duration / 4 or 1)}s" for frame in frames]
-        picture = (
-            self.viewer.sheet(frames, labels, TILE) if zoom.duration else Picture(frames[0].image, frames)
-        )
+        if zoom.duration:
+            picture = self.viewer.sheet(frames, labels, TILE)
+        else:
+            picture = Picture(frames[0].image, frames)
         cues = self.viewer.subtitles.between(times[0] - _HEARD, times[-1] + _HEARD)
         heard = " ".join(cue.text for cue in cues)
         self._shown |= {frame.position: heard or self._shown.get(frame.position, "") for frame in frames}
@@ -204,10 +206,8 @@ class Environment:
 
     def _beside(self, action: Investigate) -> Region:
         time = self._inside(action.timestamp)
-        start, end = (
-            (time - _INVESTIGATED, time) if action.direction == "before" else (time, time + _INVESTIGATED)
-        )
-        region = Region(max(start, self.root.start), min(end, self.root.end), self.grid.region.depth)
+        span = (time - _INVESTIGATED, time) if action.direction == "before" else (time, time + _INVESTIGATED)
+        region = self.root.part(*span, self.grid.region.depth)
         if region.length <= 0:
             raise InputError(f"Nothing comes {action.direction} {time}s. Look the other way.")
         return region

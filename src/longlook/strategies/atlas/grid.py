@@ -26,6 +26,10 @@ class Region:
     def holds(self, time: float) -> bool:
         return self.start - SLACK <= time < self.end - SLACK
 
+    def part(self, start: float, end: float, depth: int) -> "Region":
+        """What lies in this region of those times. Its length is not positive if nothing does."""
+        return Region(max(start, self.start), min(end, self.end), depth)
+
     def is_mostly_in(self, others: Sequence["Region"]) -> bool:
         return spans.length(spans.clip(joined(others), self.start, self.end)) > self.length / 2
 
@@ -60,7 +64,7 @@ def cut(video: Video, region: Region, count: int, size: int, how: Sampling, deep
     frames = _frames(video, parts, size, how)
     shown = {frame.position for frame in frames if frame}
     plenty = len(shown) == count and all(parts[0].length * file.fps >= 3 for file in video.files)
-    expandable = _hide_frames(video, parts, shown) if deeper and not plenty else [deeper] * count
+    expandable = _have_more(video, parts, shown) if deeper and not plenty else [deeper] * count
 
     cells: list[Cell] = []
     for cell in map(Cell, parts, frames, expandable):
@@ -94,7 +98,7 @@ def _frames(video: Video, parts: list[Region], size: int, how: Sampling) -> list
     return [frame or next(others) for frame in own]
 
 
-def _hide_frames(video: Video, parts: list[Region], shown: set[float]) -> list[bool]:
+def _have_more(video: Video, parts: list[Region], shown: set[float]) -> list[bool]:
     """Whether each part has more to show. Frame rates vary, so only its last two frames can tell."""
 
     def frames_before(times: list[float]) -> list[float]:

@@ -43,7 +43,7 @@ class EvidenceSheet:
 class Memory:
     def __init__(self, viewer: Viewer, dead: Sequence[Region] = ()) -> None:
         self.notes: list[Note] = []
-        """The scratchpad, in time order."""
+        """The scratchpad, in time order. Each change makes a new list, so an old one tells what is new."""
         self.dead = list(dead)
         self._viewer = viewer
         self._sheet: EvidenceSheet | None = None
@@ -66,14 +66,10 @@ class Memory:
     def is_dead(self, region: Region) -> bool:
         return region.is_mostly_in(self.dead)
 
-    def strongest(self, count: int) -> list[Note]:
-        """In time order."""
-        best = sorted(self.notes, key=lambda note: note.confidence, reverse=True)[:count]
-        return [note for note in self.notes if note in best]
-
     def sheet(self, most: int = 64) -> EvidenceSheet | None:
-        """None if there is no evidence. It is drawn again only when the evidence has changed."""
-        notes = self.strongest(most)
+        """The most confident notes, or None if there are none. It is drawn again only if they change."""
+        best = sorted(self.notes, key=lambda note: note.confidence, reverse=True)[:most]
+        notes = [note for note in self.notes if note in best]
         if notes and not (self._sheet and list(self._sheet.notes.values()) == notes):
             lettered = {_letters(place): note for place, note in enumerate(notes)}
             labels = [f"[{letter}] @{self._viewer.stamp(note.time)}s" for letter, note in lettered.items()]
@@ -83,10 +79,20 @@ class Memory:
 
     def _line(self, label: str, note: Note) -> str:
         parts = [f"{label} ({format_time(note.time, 2)}), confidence {note.confidence:g}."]
-        parts += [note.description] * self._viewer.settings.descriptions
-        parts += [f"Subtitle: {quoted(note.subtitle)}"] * bool(note.subtitle)
-        parts += ["(Rests on the subtitle alone.)"] * (note.basis == "subtitle")
+        if self._viewer.settings.descriptions:
+            parts.append(note.description)
+        if note.subtitle:
+            parts.append(f"Subtitle: {quoted(note.subtitle)}")
+        if note.basis == "subtitle":
+            parts.append("(Rests on the subtitle alone.)")
         return " ".join(parts)
+
+
+def labelled(labels: list[str], notes: dict[str, Note]) -> list[Note]:
+    """The notes of a sheet that a model names."""
+    if unknown := [label for label in labels if label not in notes]:
+        raise ValueError(f"No frame on the sheet is labelled {unknown[0]}. Use {', '.join(notes)}.")
+    return [notes[label] for label in dict.fromkeys(labels)]
 
 
 def _tile(count: int) -> int:

@@ -5,13 +5,11 @@ import re
 from collections.abc import Sequence
 
 from longlook.models import Part, Reply, Request, user
-from longlook.prompts import Prompts
 from longlook.run import Run
 from longlook.strategies.atlas.actions import AddToScratchpad, Expand, Finding, Finished, Zoom
 from longlook.strategies.atlas.grid import Grid, Region
+from longlook.strategies.atlas.search import prompts
 from longlook.strategies.atlas.worker import Worker
-
-_prompts = Prompts(__file__)
 
 
 class RoutineWorker(Worker):
@@ -30,9 +28,8 @@ class RoutineWorker(Worker):
         if cell and cell.frame and self.steps_taken < steps:
             self.steps_taken += 1
             seen = await asyncio.to_thread(env.step, Zoom(timestamp=cell.frame.position))
-            odds = await _odds(
-                run, [*seen.pictures, _prompts("small-check", run=run)], ["Yes", "No"], self._role
-            )
+            check = [*seen.pictures, prompts("small-check", run=run)]
+            odds = await _odds(run, check, ["Yes", "No"], self._role)
             finding = Finding(timestamp=cell.frame.position, confidence=odds.get("Yes", 0))
             await asyncio.to_thread(env.step, AddToScratchpad(items=[finding]))
         env.step(Finished())
@@ -43,7 +40,7 @@ async def rank_cells(run: Run, grid: Grid, role: str) -> list[int]:
     ids = [id for id, cell in grid.live.items() if cell.frame]
     if len(ids) < 2:
         return ids
-    text = _prompts("small-pick", run=run, grid=grid, ids=ids)
+    text = prompts("small-pick", run=run, grid=grid, ids=ids)
     odds = await _odds(run, [grid.picture, text], list(map(str, ids)), role)
     return [int(id) for id in sorted(odds, key=lambda id: -odds[id])]
 

@@ -1,12 +1,11 @@
 """One model in one region, taking actions until it finishes or its steps run out."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from longlook import events
 from longlook.models import Message, Reply, Request, system, tool_result, user
-from longlook.prompts import Prompts
 from longlook.run import Run
 from longlook.run.replies import as_tool, read_action
 from longlook.strategies.atlas.actions import (
@@ -19,21 +18,7 @@ from longlook.strategies.atlas.actions import (
 )
 from longlook.strategies.atlas.environment import Environment, Observation
 from longlook.strategies.atlas.grid import Region
-from longlook.strategies.atlas.settings import Mode
-
-_prompts = Prompts(__file__)
-
-
-@dataclass
-class Brief:
-    """What the Master tells every worker."""
-
-    mode: Mode = "dfs"
-    task: str = ""
-    leading: str = ""
-    """An answer that is being put to the test."""
-    only_heard: bool = False
-    """That answer rests on subtitles alone."""
+from longlook.strategies.atlas.search import Brief, prompts
 
 
 class Worker:
@@ -60,18 +45,16 @@ class Worker:
     def _opening(self, seen: Observation) -> list[Message]:
         """From what all workers share to what is this step's alone, so that prefix caches hit."""
         values = {"run": self._run, "env": self.env, "brief": self._brief}
-        view = _prompts("view", legend=seen.text, history=self._history, **values)
+        view = prompts("view", legend=seen.text, history=self._history, **values)
         return [
-            system(_prompts("worker", **values)),
-            user(_prompts("brief", **values), "\n\n", *seen.pictures, f"\n{view}"),
+            system(prompts("worker", **values)),
+            user(prompts("brief", **values), "\n\n", *seen.pictures, f"\n{view}"),
         ]
 
     async def _choose(self, messages: list[Message], left: int) -> tuple[Message, list[Action]]:
         # A look on the last step would be paid for and never seen.
         offered = [a for a in self.env.offered if left > 1 or a in (AddToScratchpad, MarkPromising, Finished)]
-        messages[-1] = replace(
-            messages[-1], parts=[*messages[-1].parts, f"\n\n{_prompts('step', left=left)}"]
-        )
+        messages[-1] = replace(messages[-1], parts=[*messages[-1].parts, f"\n\n{prompts('step', left=left)}"])
         request = Request(list(messages), max_tokens=1500, tools=[as_tool(action) for action in offered])
         self.steps_taken += 1
         return await self._run.read(request, partial(self._read, offered), role=self._role)
