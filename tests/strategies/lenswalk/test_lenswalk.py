@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 import longlook
+from longlook import events
 from longlook.errors import InputError
 from longlook.models import Message, PassingError, ToolCall
 from longlook.run import gate
@@ -198,6 +199,22 @@ def test_subtitles_reach_the_reasoner_alone_and_once(video, tmp_path):
     assert "subtitle" not in results(ask(video, scripted(*script), "subtitles=false", subtitles=file)[1])[0]
 
 
+def test_subtitles_that_cannot_be_read_are_not_blamed_on_the_reasoner(video, monkeypatch):
+    async def unreadable(run):
+        raise InputError("The subtitles are broken.")
+
+    monkeypatch.setattr("longlook.run.Run.subtitles", unreadable)
+    with pytest.raises(InputError, match="subtitles are broken"):
+        ask(video, scripted(focus(130, 140), finish("C")))
+
+
+def test_each_look_is_announced(video):
+    heard = []
+    with events.listen(heard.append):
+        ask(video, scripted(scan(0, 40, num_slices=2), focus(130, 140), finish("C")))
+    assert [(e.data["start"], e.data["end"]) for e in heard if e.kind == "step"] == [(0, 40), (130, 140)]
+
+
 def test_the_memory_is_replaced_capped_and_kept_on_failure(video):
     crowd = {f"person_{n}": {"description": ["new"]} for n in range(20)}
     updates = iter([{"updated_subject_registry": crowd}, *["unusable"] * 3])
@@ -233,7 +250,7 @@ def test_a_result_that_leaves_no_room_for_the_answer_is_cut(video, caplog):
         lambda request: respond(request) if request.tools else "Grey. " * 600, context_tokens=8000
     )
     answer, _ = ask(video, model=model)
-    assert answer.choice == "A" and results(model)[0].endswith("[cut]")
+    assert answer.choice == "A" and results(model)[0].endswith("[cut to make room]")
     assert "cut short" in caplog.text
 
 

@@ -39,6 +39,13 @@ class Look:
     def frames(self) -> int:
         return sum(piece.frames for piece in self.pieces)
 
+    def samples_as(self, other: "Look") -> bool:
+        return (self.tool, self.pieces) == (other.tool, other.pieces)
+
+
+def written(span: Span) -> str:
+    return f"[{span[0]:.2f}, {span[1]:.2f}]"
+
 
 def share_out(rates: Sequence[tuple[Span, float]], cap: int) -> tuple[Piece, ...]:
     """Each stretch gets its length times its rate, and at least one. Above the cap, all thin alike."""

@@ -13,7 +13,8 @@ from longlook.models import Model, Request, user
 from longlook.prompts import Prompts
 from longlook.run import InvalidReply, Run
 from longlook.run.replies import read_form
-from longlook.strategies.lenswalk.observer import Report
+from longlook.strategies.lenswalk.looks import written
+from longlook.strategies.lenswalk.walk import Report
 
 MOST_SUBJECTS = 15
 Table = dict[str, dict[str, list[str]]]
@@ -45,7 +46,7 @@ class Memory:
     async def update(self, reports: Sequence[Report]) -> None:
         """Have the model merge in the newest report's subjects. If it cannot, the table stays as it was."""
         *earlier, newest = reports
-        seen = {"[{:.2f}, {:.2f}]".format(*f.span): f.subjects for f in newest.findings if f.subjects}
+        seen = {written(finding.span): finding.subjects for finding in newest.findings if finding.subjects}
         if not seen or any(report.findings is newest.findings for report in earlier):
             return
         subjects = json.dumps(seen, ensure_ascii=False)

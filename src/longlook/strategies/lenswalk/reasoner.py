@@ -1,7 +1,7 @@
 """The planner's conversation: its calls stay in it verbatim, which is how it knows what it has covered."""
 
-from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain
+from dataclasses import replace
+from itertools import accumulate
 
 from longlook import events
 from longlook.index.subtitles import Cue
@@ -10,43 +10,38 @@ from longlook.prompts import Prompts
 from longlook.run import Run, Verdict
 from longlook.run.answering import labelled, looks, stated
 from longlook.run.replies import REPAIRS, as_tool, read_action
+from longlook.run.room import forget
 from longlook.settings import first_problem
 from longlook.strategies.lenswalk.memory import Memory
 from longlook.strategies.lenswalk.menu import as_menu
-from longlook.strategies.lenswalk.observer import Observer, Report
 from longlook.strategies.lenswalk.settings import Settings
 from longlook.strategies.lenswalk.tools import TOOLS, Finish, Looking
+from longlook.strategies.lenswalk.walk import Report, Walk
 
 _prompts = Prompts(__file__)
 _SUBTITLE_CHARACTERS = 16_000  # for one look, so that scanning ten hours does not fill the context
 
 
-@dataclass
 class Reasoner:
-    run: Run
-    settings: Settings
-    model: Model
-    observer: Observer
-    memory: Memory
-    errors: list[str] = field(default_factory=list)
-    _opening: list[Message] = field(default_factory=list)
-    _turns: list[list[Message]] = field(default_factory=list)
-    _heard: set[Cue] = field(default_factory=set)
-    _errors_in_a_row: int = 0
+    def __init__(self, run: Run, settings: Settings, model: Model, walk: Walk, memory: Memory) -> None:
+        self.run, self.settings, self.model, self.walk, self.memory = run, settings, model, walk, memory
+        self.errors: list[str] = []
+        self._history: list[Message] = []
+        self._heard: set[Cue] = set()
+        self._calls_left, self._errors_in_a_row = settings.calls, 0
 
     async def begin(self) -> None:
         run, settings = self.run, self.settings
         count = min(settings.preview, run.frames_left)
         preview = looks(await run.sample(count, size=settings.scan_size, how=settings.frames))
-        self._opening = [
+        self._history = [
             system(_prompts("system", settings=settings)),
             user(*labelled(run, preview), "\n" * bool(preview) + _prompts("question", run=run, used=count)),
         ]
 
     async def may_go_on(self) -> bool:
         """The last call is kept for `finish`."""
-        spent = len(self._turns) + 1 >= self.settings.calls or self.run.ledger.exhausted
-        if spent or self._errors_in_a_row > REPAIRS:
+        if self._calls_left <= 1 or self.run.ledger.exhausted or self._errors_in_a_row > REPAIRS:
             return False
         return await self.run.fits(self._request(self._offered()), model=self.model)
 
@@ -77,19 +72,16 @@ class Reasoner:
         self._answer(reply, f"Error: {reason}")
 
     def conclude(self, finish: Finish) -> Verdict:
-        return stated(self.run.question, finish.answer, self.observer.citations(finish.looks or ()))
+        return stated(self.run.question, finish.answer, self.walk.citations(finish.looks or ()))
 
-    async def finish(self) -> Verdict:
-        """Demand the answer. Room was kept for all but the newest result, which may have to be cut."""
-        whole = newest = self._turns[-1]
+    async def demand_answer(self) -> Verdict:
+        """Room was kept for a result of the usual length, so after a wide scan something may have to go."""
+        whole = list(self._history)
         while not await self.run.can_afford(self._closing(), final=True, model=self.model):
-            reply, result, *others = newest
-            if len(result.text) < 100:
+            if not forget(self._history):
                 break
-            half = replace(result, parts=[result.text[: len(result.text) // 2], " [cut]"])
-            newest = self._turns[-1] = [reply, half, *others]
-        if newest is not whole:
-            events.notice("The last look's result was cut short, to leave room for the answer.")
+        if self._history != whole:
+            events.notice("What the looks reported was cut short, to leave room for the answer.")
 
         def read(reply: Reply) -> Verdict:
             calls, text = reply.message.calls, reply.message.text
@@ -101,18 +93,19 @@ class Reasoner:
 
     def _offered(self) -> list[type[Looking | Finish]]:
         """There is no answer without a look, so that there are always frames to cite."""
-        used = [report.look.tool for report in self.observer.reports]
+        used = [look.tool for look in self.walk.looks]
         names = [name for name in TOOLS if getattr(self.settings, name)]
         if used.count("scan") == self.settings.scans:
             names.remove("scan")
         if self.model.small and self.settings.scan and not used:
             return [TOOLS["scan"]]
         may_finish = "stitch" in used if self.settings.verify else bool(used)
-        return [*(TOOLS[name] for name in names), *[Finish] * may_finish]
+        tools = [TOOLS[name] for name in names]
+        return [*tools, Finish] if may_finish else [*tools]
 
     def _request(self, offered: list[type[Looking | Finish]], *ending: Message) -> Request:
         table = [user(f"[Subject Registry]\n{self.memory}")] if self.memory.table else []
-        messages = [*self._opening, *chain.from_iterable(self._turns), *table, *ending]
+        messages = [*self._history, *table, *ending]
         return Request(messages, 400 if self.model.small else 1500, tools=list(map(self._tool, offered)))
 
     def _closing(self) -> Request:
@@ -121,19 +114,18 @@ class Reasoner:
     def _tool(self, action: type[Looking | Finish]) -> Tool:
         tool, run = as_tool(action), self.run
         if self.model.small and action is not Finish:
-            made = [report.look for report in self.observer.reports]
-            return as_menu(tool, run.question.text, (run.start, run.end), made)
+            return as_menu(tool, run.question.text, (run.start, run.end), self.walk.looks)
         if action is Finish and run.question.options:
             tool.parameters["properties"]["answer"] = {"type": "string", "enum": [*run.question.options]}
         return tool
 
     def _answer(self, reply: Reply, text: str) -> None:
         """Providers insist on a result for every call."""
-        calls_left = self.settings.calls - len(self._turns) - 1
-        text += f"\n\nCalls left: {calls_left}. Frames left: {self.run.frames_left}."
+        self._calls_left -= 1
+        text += f"\n\nCalls left: {self._calls_left}. Frames left: {self.run.frames_left}."
         calls = reply.message.calls
         results = [tool_result(call, "Not run: make one call a turn.") for call in calls[1:]]
-        self._turns.append([reply.message, tool_result(calls[0], text) if calls else user(text), *results])
+        self._history += [reply.message, tool_result(calls[0], text) if calls else user(text), *results]
 
     async def _new_cues(self, report: Report) -> list[Cue]:
         if not self.settings.subtitles:

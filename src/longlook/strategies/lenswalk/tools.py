@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from longlook import spans
 from longlook.spans import Span
-from longlook.strategies.lenswalk.looks import Look, ToolName, flatten, share_out
+from longlook.strategies.lenswalk.looks import Look, ToolName, flatten, share_out, written
 from longlook.strategies.lenswalk.settings import Settings
 
 _Query = Annotated[
@@ -102,8 +102,7 @@ class Stitch(_Looking):
         if not segments:
             raise ValueError(f"A segment must start before it ends, and lie in {written(whole)}.")
         targets = spans.merge(span for span, _ in segments)
-        edges = [whole[0], *(edge for span in targets for edge in span), whole[1]]
-        gaps = spans.clip(zip(edges[::2], edges[1::2], strict=True), *whole) if self.global_interval else []
+        gaps = spans.gaps(targets, *whole) if self.global_interval else []
         rates = flatten([*segments, *((gap, _rate(self.fps, 0.5)) for gap in gaps)])
         pieces = share_out(rates, self._cap(settings.stitch_frames, frames_left))
         bins = _bin_seconds([whole] if self.global_interval else [span for span, _ in segments])
@@ -122,10 +121,6 @@ class Finish(_Action):
 
 Looking = Scan | Focus | Stitch
 TOOLS: dict[ToolName, type[Looking]] = {"scan": Scan, "focus": Focus, "stitch": Stitch}
-
-
-def written(span: Span) -> str:
-    return f"[{span[0]:.2f}, {span[1]:.2f}]"
 
 
 def _rate(fps: float | None, default: float) -> float:
