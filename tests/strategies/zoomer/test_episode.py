@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from contextlib import suppress
 
 import pytest
@@ -110,6 +111,20 @@ def test_parsers_raise_only_advice(words):
     assert wire.read_answer(text) is None or "</answer>" in text
     with suppress(ValueError):
         assert wire.read_zoom(text).frames >= 0
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [("\\boxed{ B }.", "B"), ("\\boxed{\\frac{1}{2}}", "\\frac{1}{2}"), ("} \\boxed{B", "} \\boxed{B")],
+)
+def test_a_boxed_answer_is_unwrapped(written, read):
+    assert wire.read_answer(f"<answer>{written}</answer>") == read
+
+
+def test_unclosed_boxes_are_read_quickly():
+    boxes, started = "\\boxed{" * 200_000, time.thread_time()
+    assert wire.read_answer(f"<answer>{boxes}</answer>") == boxes
+    assert time.thread_time() - started < 1  # a regular expression took minutes
 
 
 @pytest.mark.parametrize("size", [(1920, 1080), (1280, 720), (634, 357), (634, 356)])

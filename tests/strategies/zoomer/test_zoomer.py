@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import longlook
+from longlook import events
 from longlook.errors import InputError
 from longlook.index.subtitles import Cue, Subtitles
 from longlook.models import Message, Reply, Spend
@@ -104,6 +105,24 @@ def test_a_model_that_never_stops_zooming_is_made_to_answer(flashes, forced):
 def test_a_forced_answer_that_is_cut_off_is_not_taken(flashes):
     cut = Reply(Message("assistant", ["<answer>Well, it"]), Spend(), "cut_off")
     assert ask(flashes, saying("Hm.", cut, "Answer: three"), options=None)[0].text == "three"
+
+
+@pytest.mark.parametrize("ending", ["refused", "cut_off"])
+def test_a_spoiled_reply_is_asked_for_again_and_costs_no_zoom(flashes, ending):
+    spoiled = Reply(Message("assistant", ["Well, I"]), Spend(), ending)
+    replies = saying(spoiled, zoom(20, 22, 8), spoiled, zoom(100, 102, 8), "<answer>D</answer>")
+    heard = []
+    with events.listen(heard.append):
+        answer, model = ask(flashes, replies, "zooms=2")
+    assert (answer.text, answer.details["forced"], len(answer.details["zooms"])) == ("3", False, 2)
+    assert not any("Well, I" in message.text for message in model.requests[-1].messages)
+    assert [(e.data["start"], e.data["end"]) for e in heard if e.kind == "step"] == [(20, 22), (100, 102)]
+
+
+def test_a_model_that_goes_on_refusing_is_asked_for_an_answer_from_what_it_saw(flashes):
+    refusal = Reply(Message("assistant", ["No."]), Spend(), "refused")
+    answer, _ = ask(flashes, saying(zoom(100, 102, 8), *[refusal] * 3, "<answer>D"))
+    assert (answer.text, answer.details["forced"]) == ("3", True)
 
 
 def test_no_option_is_guessed(flashes):

@@ -3,9 +3,11 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from longlook import events
-from longlook.run import OutOfBudget, Run, Verdict
+from longlook.models import Message, Reply
+from longlook.run import InvalidReply, OutOfBudget, Run, Verdict
 from longlook.run.answering import answer_from, stated
 from longlook.strategies.zoomer import wire
 from longlook.strategies.zoomer.defaults import suited
@@ -15,21 +17,30 @@ from longlook.strategies.zoomer.settings import Settings
 
 
 async def zoomer(run: Run, settings: Settings) -> Verdict:
-    episode = await _begin(run, suited(settings, run.model))
-    with suppress(OutOfBudget):
-        while not episode.over and await run.fits(request := episode.request()):
-            await run.hold_back_for(episode.forcing_request())
-            reply = await run.call(request, role="zoom")
-            await asyncio.to_thread(episode.step, reply.message)
-        if not episode.over:
-            events.notice("The model's context has no room for another turn, so it must answer now.")
+    episode = await _glance(run, suited(settings, run.model))
+    with suppress(OutOfBudget, InvalidReply):
+        await _zoom_until_answer(run, episode)
     verdict = _verdict(run, episode, episode.answer)
     forced = verdict is None
     verdict = verdict or await _force(run, episode) or await answer_from(run, episode.pictures)
     return replace(verdict, details=verdict.details | details(episode) | {"forced": forced})
 
 
-async def _begin(run: Run, settings: Settings) -> Episode:
+async def _zoom_until_answer(run: Run, episode: Episode) -> None:
+    """The paper's loop: the model takes a turn, and the episode replies to a zoom with its clip."""
+    while not episode.over:
+        request = episode.request()
+        if not await run.fits(request):
+            events.notice("The model's context has no room for another turn, so it must answer now.")
+            return
+        await run.hold_back_for(episode.forcing_request())
+        turn = await run.read(request, partial(_whole_turn, run.model.small), role="zoom")
+        await asyncio.to_thread(episode.step, turn)
+        if zoom := episode.turns[-1].zoom:
+            events.emit("step", text="Zooming", start=max(run.start, zoom.start), end=min(run.end, zoom.end))
+
+
+async def _glance(run: Run, settings: Settings) -> Episode:
     if not run.frames_left:
         raise run.ledger.refuse("frames")
     if run.frames_left < settings.most_frames:
@@ -48,14 +59,21 @@ async def _begin(run: Run, settings: Settings) -> Episode:
     )
 
 
+def _whole_turn(small: bool, reply: Reply) -> Message:
+    """A reply that was refused or cut off is no choice to stop zooming, so `run.read` asks again."""
+    unfinished = reply.ending == "cut_off" and wire.read_answer(reply.message.text) is None
+    if unfinished and not small:  # a small model would ramble on again
+        raise ValueError("End your turn with a zoom or an answer.")
+    return reply.message
+
+
 async def _force(run: Run, episode: Episode) -> Verdict | None:
     request = episode.forcing_request()
     if not await run.can_afford(request, final=True):
         return None
     reply = await run.call(request, role="answer", final=True)
-    return _verdict(
-        run, episode, wire.read_forced(reply.message.text) if reply.ending == "finished" else None
-    )
+    answer = wire.read_forced(reply.message.text) if reply.ending == "finished" else None
+    return _verdict(run, episode, answer)
 
 
 def _verdict(run: Run, episode: Episode, answer: str | None) -> Verdict | None:

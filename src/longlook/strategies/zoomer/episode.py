@@ -1,9 +1,4 @@
-"""One conversation, as a state machine that calls no model, so that inference and training share it.
-
-episode = Episode(video, question, Settings())
-while not episode.over:
-    episode.step(generate(episode.request()))
-"""
+"""One conversation, as a state machine that calls no model, so that inference and training share it."""
 
 import copy
 import math
@@ -15,9 +10,8 @@ import numpy as np
 from PIL.Image import Resampling
 
 from longlook import spans
-from longlook.errors import InputError
 from longlook.index.subtitles import Subtitles
-from longlook.looking import passages
+from longlook.looking import passages, some
 from longlook.models import Message, Part, Picture, Request, system, user
 from longlook.spans import Span
 from longlook.strategies.zoomer import wire
@@ -82,7 +76,8 @@ class Episode:
         self.messages.append(reply)
         if arguments is None or self._must_answer:
             self.turns.append(Turn(reply.text))
-            self.over, self.answer = True, wire.read_answer(reply.text) if arguments is None else None
+            self.over = True
+            self.answer = wire.read_answer(reply.text) if arguments is None else None
             return
         try:
             zoom = self._allowed(wire.read_zoom(arguments))
@@ -150,9 +145,7 @@ class Episode:
             end = start + (count - 1) / rate
         if len(frames) < count:
             frames += self._spread(count - len(frames), (start, end))
-        if not frames:
-            raise InputError("No frame can be read in that part of the video. Try another --from and --to.")
-        return self._as_pictures(frames)
+        return self._as_pictures(some(frames))
 
     def _spread(self, count: int, span: Span) -> list[Frame]:
         if self._settings.frames == "fast":

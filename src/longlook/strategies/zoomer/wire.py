@@ -13,7 +13,6 @@ from longlook.settings import first_problem
 
 ZOOM_END = "</video_zoom>"
 ANSWER, ANSWER_END = "<answer>", "</answer>"
-_BOXED = re.compile(r"\\boxed\{(.*)\}", re.DOTALL)
 
 
 class Zoom(NamedTuple):
@@ -54,8 +53,8 @@ def read_zoom(arguments: str) -> Zoom:
 
 def read_answer(text: str) -> str | None:
     answer = between("answer", text)
-    boxed = _BOXED.search(answer or "")
-    return boxed[1].strip() if boxed else answer
+    boxed, closed, _ = (answer or "").partition("\\boxed{")[2].rpartition("}")
+    return boxed.strip() if closed else answer
 
 
 def read_forced(text: str) -> str | None:
