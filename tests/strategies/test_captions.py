@@ -3,6 +3,7 @@ import re
 
 import longlook
 from longlook.evaluation import Item, evaluate
+from longlook.models import Message, Reply, Spend
 from tests.fakes import FakeModel, colours_in
 
 SPARSE = "captions:seconds=60,frames=12"
@@ -33,6 +34,16 @@ def test_a_short_budget_answers_from_some_and_the_next_run_goes_on(squares, capl
     assert (short.status, short.text) == ("out_of_budget", "nothing")
     assert "only 3 of 10 segments" in caplog.text
     assert longlook.ask(squares, "What?", None, SPARSE, model).usage.frames == 84
+
+
+def test_a_refusal_is_no_caption(squares, caplog):
+    def squeamish(request):
+        said = describes_then_reads(request)
+        return Reply(Message("assistant", ["I decline."]), Spend(), "refused") if "A red" in said else said
+
+    model = FakeModel(squeamish)
+    assert longlook.ask(squares, "What?", None, SPARSE, model).details["captions"] == 9
+    assert "decline" not in model.requests[-1].messages[0].text and "only 9 of 10" in caplog.text
 
 
 def test_the_reported_cost_does_not_depend_on_the_cache(squares, tmp_path):

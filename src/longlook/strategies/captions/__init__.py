@@ -2,26 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from longlook import events
 from longlook.models import Request, user
 from longlook.run import Run, Verdict
 from longlook.run.answering import stated
+from longlook.run.room import thinned
 from longlook.strategies.captions.segments import Captions, Settings, prompts
 
 
 async def captions(run: Run, settings: Settings) -> Verdict:
-    written = Captions(
-        run, settings, await run.open_model(settings.captioner) if settings.captioner else run.model
-    )
+    captioner = await run.open_model(settings.captioner) if settings.captioner else run.model
+    written = Captions(run, settings, captioner)
     await run.hold_back_for(_request(run, [(0, "word " * settings.words)] * len(written.segments)))
     await written.write()
-    kept = notes = sorted(note for note in written.texts.items() if note[1])
+    notes = sorted((start, text) for start, text in written.texts.items() if text)
     if not notes and run.ledger.exhausted:
         raise run.ledger.refuse(run.ledger.exhausted)
-    while len(kept) > 1 and not await run.can_afford(_request(run, kept), final=True):
-        count = len(kept) * 3 // 4
-        kept = [notes[n * len(notes) // count] for n in range(count)]
+    kept = await thinned(run, notes, partial(_request, run))
     if len(kept) < len(written.segments):
         events.notice(
             f"The answer rests on captions of only {len(kept)} of {len(written.segments)} segments."

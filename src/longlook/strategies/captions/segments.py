@@ -5,6 +5,7 @@ import json
 import math
 from collections import Counter
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, ClassVar
 
 from filelock import AsyncFileLock
@@ -18,6 +19,7 @@ from longlook.run import Budget, OutOfBudget, Run
 from longlook.run.answering import looks
 from longlook.spans import Span
 from longlook.strategies import StrategySettings
+from longlook.video.cells import split
 
 _FORMAT = 1
 prompts = Prompts(__file__)
@@ -46,30 +48,29 @@ class Captions:
         """By the start of their segment."""
         self.reused: Counter[str] = Counter()
         """What those that came from the cache cost when they were written."""
-        count = math.ceil((run.end - run.start) / settings.seconds)
-        length = (run.end - run.start) / count
-        self.segments = [(run.start + n * length, run.start + (n + 1) * length) for n in range(count)]
+        self.segments = split(run.start, run.end, math.ceil((run.end - run.start) / settings.seconds))
 
     async def write(self) -> None:
         """As many as the budget allows. Questions on one video take turns, so none is paid for twice."""
         files = await asyncio.to_thread(lambda: [file.fingerprint for file in self._run.video.files])
         key = files, self._model.name, self._prompt, self._settings.model_dump(exclude={"captioner"})
-        self._folder = cache.entry("captions", _FORMAT, *key)
+        folder = cache.entry("captions", _FORMAT, *key)
         waiting = iter(self.segments)
 
         async def lane() -> None:
             for segment in waiting:
                 try:
-                    self.texts[segment[0]] = await self._caption(segment)
+                    self.texts[segment[0]] = await self._caption(segment, folder)
                 except OutOfBudget:
                     return
                 events.progress("Captioning", len(self.texts), len(self.segments))
 
-        async with AsyncFileLock(self._folder / ".lock"):
+        async with AsyncFileLock(folder / ".lock"):
             await together(*(lane() for _ in range(self._model.limits.concurrency)))
 
-    async def _caption(self, segment: Span) -> str:
-        path = self._folder / f"{segment[0]:.3f}-{segment[1]:.3f}.json"
+    async def _caption(self, segment: Span, folder: Path) -> str:
+        """Empty if there is none, and then it is tried again for the next question."""
+        path = folder / f"{segment[0]:.3f}-{segment[1]:.3f}.json"
         if path.exists():
             saved = json.loads(path.read_text())
             self.reused.update(saved["cost"])
@@ -79,8 +80,8 @@ class Captions:
             return ""
         request = Request([user(*looks(frames), self._prompt)], max_tokens=2 * self._settings.words)
         reply = await self._run.call(request, role="caption", model=self._model)
-        text = " ".join(reply.message.text.split())
-        if text and reply.ending != "refused":
+        text = "" if reply.ending == "refused" else " ".join(reply.message.text.split())
+        if text:
             cost = asdict(reply.spend) | {"frames": len(frames), "model_calls": 1}
             with cache.replacing(path) as partial:
                 partial.write_text(json.dumps({"text": text, "cost": cost}))
