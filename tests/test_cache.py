@@ -1,4 +1,5 @@
 import os
+import threading
 import time
 
 import pytest
@@ -24,6 +25,17 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         partial.write_text("half")
         raise KeyboardInterrupt
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept.txt", "old")]
+
+
+def test_a_write_outwaits_a_reader_of_the_old_file(tmp_path):
+    """Only on Windows does it have to."""
+    path = tmp_path / "kept.txt"
+    path.write_text("old")
+    (reading := threading.Timer(0.2, path.open().close)).start()
+    with cache.replacing(path) as partial:
+        partial.write_text("new")
+    reading.join()
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept.txt", "new")]
 
 
 @pytest.mark.parametrize(("limit", "kept"), [(2500, [False, True, True]), (1, [False, False, True])])

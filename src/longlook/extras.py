@@ -20,7 +20,7 @@ def is_installed(extra: str) -> bool:
 
 
 def how_to_install(extra: str) -> str:
-    return f"Run `pip install '.[{extra}]'` in longlook's folder"
+    return f'Run `pip install ".[{extra}]"` in longlook\'s folder'  # cmd.exe knows no single quotes
 
 
 def require(extra: str, feature: str, alternative: str | None = None) -> None:

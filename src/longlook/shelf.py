@@ -12,15 +12,8 @@ from pathlib import Path
 from longlook import events
 from longlook.errors import InputError
 from longlook.video import Video
-from longlook.video.sources import (
-    SUBTITLE_SUFFIXES,
-    VIDEO_SUFFIXES,
-    is_url,
-    locate,
-    natural,
-    subtitles_beside,
-    videos_in,
-)
+from longlook.video.folder import subtitles_beside
+from longlook.video.sources import SUBTITLE_SUFFIXES, VIDEO_SUFFIXES, is_url, locate, natural, videos_in
 
 _MAX_OPEN = 8
 _MAX_NAMES = 2000
@@ -112,7 +105,7 @@ class Shelf:
 
     def _permits(self, path: Path) -> bool:
         """A root that is one file brings the subtitles beside it."""
-        if all(path.drive != root.drive for root in (*self._real, *self.roots.values())):
+        if all(path.drive.lower() != root.drive.lower() for root in (*self._real, *self.roots.values())):
             return False  # on Windows, merely resolving \\host\share contacts the host
         try:
             real = Path(os.path.realpath(path, strict=path.exists()))

@@ -55,8 +55,8 @@ def write(
     """Frame n appears at n / FPS + delay. `sound` is the seconds of silence with a beep from 3 to 3.5."""
     with av.open(f"file:{path}", "w", muxer, container_options=muxing or {}) as output:
         stream = output.add_stream(codec, FPS, options=X264 if options is None else options)
-        stream.height, stream.width = paint(0).shape[:2]
-        stream.pix_fmt = pixels
+        stream.codec_context.height, stream.codec_context.width = paint(0).shape[:2]
+        stream.codec_context.pix_fmt = pixels
         prepare(stream)
         packets = _beep(output.add_stream(sound_codec, TONE_RATE, layout="mono"), sound) if sound else []
         for number in numbers:

@@ -1,6 +1,7 @@
 """The right frame, with the right time, from every kind of file that we know of."""
 
 import bisect
+import os
 import random
 import struct
 from fractions import Fraction
@@ -143,7 +144,7 @@ def titled(stream):
 
 KINDS = {
     "plain.mp4": made(sound=6),
-    "Aula 07 – 讲座 100%d 12:30.MP4": made(muxer="mp4"),
+    "Aula 07 – 讲座 100%d.MP4": made(muxer="mp4"),
     "really-matroska.mp4": made(muxer="matroska"),
     "one-keyframe.mp4": made(options={**X264, "g": "999"}),
     "all-keyframes.mp4": made(options={"g": "1"}),
@@ -233,6 +234,13 @@ def test_shows_what_a_player_shows(name, tmp_path, notices):
     assert not notices
 
 
+@pytest.mark.skipif(os.name == "nt", reason="It allows no colon in a name.")
+def test_a_colon_in_a_name_is_no_protocol(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path / "cam:12:30.mp4").parent)
+    clip = Video("cam:12:30.mp4").clip(1, 2, "cut:1.mp4")
+    assert number_in(Video(clip).frame_at(0).image) == 25
+
+
 def test_a_broadcast_that_renumbers_its_streams_is_read_to_its_end(tmp_path):
     joined(10, 10, mpegts_start_pid="400")(tmp_path / "a.ts")
     video = Video(tmp_path / "a.ts")
@@ -245,6 +253,30 @@ def test_the_last_frame_stays_while_the_sound_runs_on(tmp_path):
     assert video.duration == pytest.approx(9, abs=0.05)
     frame = video.frame_at(8.5)
     assert (number_in(frame.image), frame.time) == (COUNT - 1, pytest.approx(5.96))
+
+
+@pytest.mark.parametrize(("picture_start", "sound_start"), [(0, 2), (100, 102), (100, None)])
+def test_slow_matroska_starts_with_its_picture(tmp_path, notices, picture_start, sound_start):
+    """At a frame a second, FFmpeg takes the start of the sound for the start of the file."""
+    with av.open(tmp_path / "a.mkv", "w") as output:
+        stream = output.add_stream("libx264", 1, options=X264, width=WIDTH, height=HEIGHT)
+        packets = []
+        if sound_start:
+            sound = output.add_stream("pcm_s16le", 8000, layout="mono")
+            for second in range(sound_start, picture_start + 20):
+                silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.int16), "s16", "mono")
+                silence.sample_rate, silence.pts = 8000, second * 8000
+                packets += sound.encode(silence)
+        for number in range(20):
+            frame = av.VideoFrame.from_ndarray(draw(number))
+            frame.pts = picture_start + number
+            packets += stream.encode(frame)
+        packets += stream.encode(None)
+        output.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+    video = Video(tmp_path / "a.mkv")
+    frames = video.frames_at([0, 7.5, 20])
+    assert [(number_in(frame.image), frame.time) for frame in frames] == [(0, 0), (7, 7), (19, 19)]
+    assert (video.duration, notices) == (20, [])
 
 
 def test_a_long_still_in_a_broadcast_is_no_jump_while_the_sound_plays(tmp_path):

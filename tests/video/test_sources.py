@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from longlook import cache
 from longlook.errors import InputError
 from longlook.video import Video, reader
 from tests.video.media import number_in, sound_of, write, write_sound
@@ -78,6 +79,40 @@ def test_a_large_folder_keeps_few_files_open(tmp_path, plain):
     assert not reader.demuxers._idle
 
 
+def test_a_video_that_is_forgotten_lets_go_of_its_file(tmp_path, plain):
+    Video(path := shutil.copy(plain, tmp_path / "a.mp4")).frame_at(1)
+    assert path not in [demuxer.path for *_, demuxer in reader.demuxers._idle]
+
+
+def test_a_folder_that_was_opened_before_opens_only_the_files_that_changed(folder, monkeypatch):
+    def facts():
+        return [(file.duration, file.width, file.fps, file.has_sound) for file in Video(folder).files]
+
+    first, opened, examine = facts(), [], reader.examine
+    monkeypatch.setattr(reader, "examine", lambda one, *more: opened.append(one.path) or examine(one, *more))
+    assert (facts(), opened) == (first, [])
+    assert (number_in(Video(folder).frame_at(3).image), opened) == (75, [folder / "Cam2.MKV"])
+    write(folder / "cam1.mp4", sound=6)
+    assert facts() == [(pytest.approx(6, abs=0.05), 160, 25, True), *first[1:]]
+    assert opened[1:] == [folder / "cam1.mp4"]
+
+
+def test_what_is_remembered_of_a_folder_may_be_spoiled_or_cleared(folder, home):
+    Video(folder)
+    for kept in home.glob("cache/folders/*/*.json"):
+        kept.write_text("[2.0, ")
+    assert Video(folder).duration == pytest.approx(6)
+    assert "folders" in [entry.kind for entry in cache.about_video(cache.stored(), [folder / "cam1.mp4"])]
+
+
+def test_a_remembered_file_that_is_replaced_before_it_is_read_is_noticed(folder):
+    Video(folder)
+    video = Video(folder)
+    write(folder / "cam1.mp4", numbers=range(99))
+    with pytest.raises(InputError, match="replaced"):
+        video.frame_at(1)
+
+
 def test_a_clip_does_not_cross_files(folder):
     video = Video(folder)
     assert number_in(Video(video.clip(2, 4, folder / "out" / "a.mp4")).frame_at(0).image) == 50
@@ -91,6 +126,12 @@ def test_subtitles_beside_a_video(tmp_path, plain):
     for name in [*own, "talk [1].2.srt", "talk [1]b.srt", "talk [1].txt"]:
         (tmp_path / name).touch()
     assert [path.name for path in Video(tmp_path).files[0].subtitle_files] == own
+
+
+def test_subtitles_are_found_whatever_the_case_and_the_way_of_writing_accents(tmp_path, plain):
+    (tmp_path / "DI\u0301A.es.srt").touch()
+    video = Video(shutil.copy(plain, tmp_path / "d\u00eda.mp4"))
+    assert [path.suffixes for path in video.files[0].subtitle_files] == [[".es", ".srt"]]
 
 
 @pytest.mark.parametrize(

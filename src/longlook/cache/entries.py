@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ from longlook.paths import cache_folder
 USED, ABOUT = ".used", ".about"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _BLOCKS, _BLOCK_BYTES = 32, 16384
+_REPLACE_TRIES = 40
 
 
 class Unwritable(LonglookError, OSError):
@@ -70,11 +72,22 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
         yield partial
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
         if error.errno not in _NO_ROOM:
             raise
         message = f"Cannot write {path}: {error.strerror}. Free some space."
         raise Unwritable(message, error.strerror) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _replace(new: Path, old: Path) -> None:
+    """Windows refuses for as long as a reader or a virus scanner has either file open."""
+    for _ in range(_REPLACE_TRIES):
+        with suppress(PermissionError):
+            new.replace(old)
+            return
+        time.sleep(0.05)
+    new.replace(old)

@@ -42,7 +42,8 @@ def about_video(entries: Sequence[Stored], files: Sequence[Path], url: str | Non
     """The work done on these files, or the download of a URL and the work done on that."""
     downloads = _about(entries, [url]) if url else []
     files = [*files, *(file for entry in downloads for file in entry.folder.glob("[!.]*"))]
-    return downloads + _about(entries, [name for file in files for name in (fingerprint(file), file.name)])
+    names = [name for file in files for name in (fingerprint(file), file.name, str(file.parent))]
+    return downloads + _about(entries, names)
 
 
 def clear(entries: Sequence[Stored]) -> list[Stored]:

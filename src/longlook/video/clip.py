@@ -53,7 +53,7 @@ def _picture_stream(output: OutputContainer, file: VideoFile) -> av.VideoStream:
 
 
 def _encoded_pictures(stream: av.VideoStream, file: VideoFile, part: Cell) -> Iterator["av.Packet[Any]"]:
-    size, scaler = (stream.width, stream.height), VideoReformatter()
+    size, scaler = (stream.codec_context.width, stream.codec_context.height), VideoReformatter()
     task, total = f"Cutting {file.path.name}", part.end - part.start
     last_tick = -1
 

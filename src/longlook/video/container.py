@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import av
@@ -29,30 +30,42 @@ _CURE = "Give a video file, a folder or a URL."
 _PACKETS_TO_COMPARE = 300
 
 
-def open_container(path: Path) -> InputContainer:
+def check_readable(path: Path) -> None:
     try:
         if not path.is_file():
             raise InputError(f"{path} is not a file. {_CURE}")
-        if not path.stat().st_size:
-            raise InputError(f"{path} is empty. Copy or download it again.")
+        with path.open("rb") as file:
+            if not file.read(1):
+                raise InputError(f"{path} is empty. Copy or download it again.")
+    except PermissionError:  # on Windows, also a file that a recorder keeps to itself
+        raise InputError(f"{path} may not be read. Check its permissions, or close what uses it.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the disk.") from None
+
+
+def open_container(path: Path) -> InputContainer:
+    check_readable(path)
+    try:
         if edits := single_edits(path):
             container = _open(path, advanced_editlist="0")
             if cut_nothing(edits, container):
                 return container
             container.close()
         return _open(path)
-    except PermissionError:
-        raise InputError(f"{path} may not be read. Check its permissions.") from None
     except (av.FFmpegError, OSError, UnicodeError):
         raise InputError(f"{path} is not a video, or its header is missing. {_CURE}") from None
 
 
 def _open(path: Path, **options: str) -> InputContainer:
-    return av.open(f"file:{path}", container_options=_OPTIONS | options, metadata_errors="replace")
+    opened = partial(av.open, f"file:{path}", "r", container_options=_OPTIONS | options)
+    try:
+        return opened()
+    except UnicodeDecodeError:  # PyAV 18 must be told to bear tags that are not UTF-8; 19 has no such option
+        return opened(metadata_errors="replace")
 
 
-def main_picture(path: Path, container: InputContainer) -> int:
-    """The number of the stream that a player would show."""
+def main_picture(path: Path, container: InputContainer) -> av.VideoStream:
+    """The stream that a player would show."""
     streams = [
         stream for stream in container.streams.video if Disposition.attached_pic not in stream.disposition
     ]
@@ -71,9 +84,22 @@ def main_picture(path: Path, container: InputContainer) -> int:
     def rank(stream: av.VideoStream) -> tuple[bool, float]:
         """Moving before still, then the first that is marked as the default, or else the largest."""
         marked = Disposition.default in stream.disposition
-        return packets[stream.index] > 1, math.inf if marked else stream.width * stream.height
+        codec = stream.codec_context
+        return packets[stream.index] > 1, math.inf if marked else codec.width * codec.height
 
-    return max(streams, key=rank).index
+    return max(streams, key=rank)
+
+
+def start_time(path: Path, container: InputContainer, picture: av.VideoStream) -> float:
+    """The timestamp, in seconds, at which a player's clock reads zero."""
+    stated = math.inf if container.start_time is None else container.start_time / av.time_base
+    # At a frame a second, FFmpeg stops probing Matroska before it has noted when the picture starts.
+    if stated > 0 and container.format.name.startswith("matroska"):
+        with suppress(av.FFmpegError), open_container(path) as probe:
+            first = next(probe.demux(probe.streams[picture.index]))
+            if first.pts is not None:
+                stated = min(stated, first.pts * float(first.time_base))
+    return stated if math.isfinite(stated) else 0.0
 
 
 def main_sound(container: InputContainer) -> av.AudioStream | None:
@@ -86,7 +112,7 @@ def stated_start(container: InputContainer, duration: float) -> datetime | None:
     tags = {name.lower(): value for name, value in container.metadata.items()}
     for name in ("com.apple.quicktime.creationdate", "creation_time"):  # Apple's has the local zone
         with suppress(KeyError, ValueError):
-            start = datetime.fromisoformat(tags[name])
+            start = datetime.fromisoformat(tags[name].partition(";")[0])  # FFmpeg 9 joins repeated tags
             if 1971 < start.year < 3000:  # a clock that was never set starts in 1904 or 1970
                 if "com.android.version" in tags:  # Android writes the time at which it stopped
                     start -= timedelta(seconds=duration)

@@ -13,7 +13,8 @@ from av.format import Flags
 from av.packet import PacketSideData
 from av.stream import Discard
 
-from longlook.video.container import main_picture, main_sound, open_container
+from longlook.errors import InputError
+from longlook.video.container import main_picture, main_sound, open_container, start_time
 from longlook.video.limits import check_size
 from longlook.video.losses import SkippedBytes
 
@@ -42,18 +43,23 @@ class Demuxer:
 
     def _open(self) -> None:
         self.container = open_container(self.path)
-        self.picture: av.VideoStream = self.container.streams[main_picture(self.path, self.container)]  # type: ignore[assignment]
-        check_size(self.path, self.picture.width, self.picture.height)
+        try:
+            self.picture = main_picture(self.path, self.container)
+            codec = self.picture.codec_context
+            check_size(self.path, codec.width, codec.height)
+        except InputError:
+            self.close()
+            raise
         self.sound = main_sound(self.container)
         self.format = self.container.format.name.partition(",")[0]
         self.times_may_jump = bool(self.container.format.flags & Flags.ts_discont.value)  # type: ignore[operator]
-        self.origin = (self.container.start_time or 0) / av.time_base
+        self.origin = start_time(self.path, self.container, self.picture)
         self.tick = float(self.picture.time_base or 0)
+        self._sound_tick = float(self.sound.time_base or 0) if self.sound else 0.0
         self.frame_seconds = 1 / float(self.picture.guessed_rate or self.picture.average_rate or 25)
-        self.stated_duration = (self.picture.duration or 0) * self.tick or (
-            self.container.duration or 0
-        ) / av.time_base
-        self.reorder_depth = self.picture.codec_context.reorder_depth
+        whole_file = (self.container.duration or 0) / av.time_base - self.origin  # Matroska counts from 0
+        self.stated_duration = (self.picture.duration or 0) * self.tick or whole_file
+        self.reorder_depth = codec.reorder_depth
         self.at_start = True
         self._codec_settings: PacketSideData | None = None
 
@@ -104,13 +110,13 @@ class Demuxer:
             else:
                 skipped.note(data)
                 if data.stream_index == audio:
-                    yield Packet(data, self._time(data, float(data.time_base)), sound=True)
+                    yield Packet(data, self._time(data, self._sound_tick), sound=True)
 
     def length(self, packet: Packet) -> float:
         """How many seconds a packet lasts."""
         data = packet.data
         if data is not None and data.duration:
-            return data.duration * (float(data.time_base) if packet.sound else self.tick)
+            return data.duration * (self._sound_tick if packet.sound else self.tick)
         return 0.0 if packet.sound else self.frame_seconds
 
     def _time(self, data: "av.Packet[Any]", tick: float) -> float:

@@ -1,27 +1,26 @@
 """One video file, in its own times."""
 
 import itertools
+import threading
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from longlook import events
+from longlook import events, spans
 from longlook.errors import InputError, LonglookError
 from longlook.times import format_time, parse_time
 from longlook.video.cells import Cell, split
-from longlook.video.container import stated_start
+from longlook.video.container import check_readable
 from longlook.video.decoder import Damage, Shown
-from longlook.video.demuxer import Demuxer
+from longlook.video.facts import Facts
+from longlook.video.folder import Folder
 from longlook.video.frame import Frame
-from longlook.video.layout import read_index
-from longlook.video.limits import check_duration
 from longlook.video.picture import shrunk
 from longlook.video.pool import on_all_cores
-from longlook.video.reader import Reader, demuxers
-from longlook.video.scan import scan
-from longlook.video.sources import Permit, anywhere, permitted, subtitles_beside
+from longlook.video.reader import Reader
 from longlook.video.version import Version
 
 Time = float | str
@@ -37,36 +36,43 @@ class DamageError(LonglookError):
 
 
 class VideoFile:
-    def __init__(self, path: Path, permit: Permit = anywhere) -> None:
-        self.path = path
-        self._permit = permit
+    def __init__(self, path: Path, folder: Folder | None = None) -> None:
+        check_readable(path)
+        self.path, self.version = path, Version(path)
         self.offset = 0.0
         """Where the file starts on the joined timeline."""
-        owner = object()  # the shared pools hold this and not the file, which can then be forgotten
-        with demuxers.borrow(owner, lambda: Demuxer(path)) as demuxer:
-            self.version = Version(path)
-            opening = list(itertools.islice(demuxer.packets(), 16 if demuxer.reorder_depth else 2))
-            if not opening:
-                raise InputError(f"{path} has no frame that can be read. Copy or download it again.")
-            stated = demuxer.stated_duration
-            layout = read_index(demuxer, opening) or scan(demuxer, self.fingerprint)
-            if not layout.entries or (len(opening) == 1 and layout.duration < 1):
-                raise InputError(f"{path} is a still picture. Give a video file, a folder or a URL.")
-            self.duration = round(layout.duration, 6)
-            check_duration(path, self.duration)
-            self.fps = float(demuxer.picture.average_rate or 1 / demuxer.frame_seconds)
-            self.has_sound = demuxer.sound is not None
-            self.reader = Reader(owner, demuxer, opening[0], layout)
-            self._coded_size = (demuxer.picture.width, demuxer.picture.height)
-            self._start = stated_start(demuxer.container, self.duration)
-            if stated > self.duration + 1.5 and not demuxer.times_may_jump:
-                events.notice(
-                    f"{path.name} claims to last {format_time(stated)} but ends at "
-                    f"{format_time(self.duration)}. It may be cut off."
-                )
+        self._folder = folder or Folder(path.parent)
+        self._reader: Reader | None = None
+        self._opening = threading.Lock()
+        self._displayed: tuple[int, int] | None = None
+
+        self._facts = facts = Facts(*self._folder.recall(self.version.tag, lambda: self.reader.facts))
+        self.duration, self.fps = facts.duration, facts.fps
+        self.has_sound, self.has_subtitle_track = facts.has_sound, facts.has_subtitle_track
+        self.pixels = facts.coded_width * facts.coded_height
+        """In a frame as it is stored. Unlike `width` and `height`, this takes no decoding to learn."""
+        if facts.promised_duration > self.duration + 1.5:
+            events.notice(
+                f"{path.name} claims to last {format_time(facts.promised_duration)} but ends at "
+                f"{format_time(self.duration)}. It may be cut off."
+            )
 
     def __repr__(self) -> str:
         return f"VideoFile({str(self.path)!r})"
+
+    @property
+    def reader(self) -> Reader:
+        """A file whose facts were remembered is not opened until this is needed."""
+        with self._opening:
+            if self._reader is None:
+                self._reader = Reader(self.path, self.version)
+                # Windows lets nobody move or delete a file that is still open.
+                weakref.finalize(self, self._reader.close).atexit = False
+            return self._reader
+
+    def close(self) -> None:
+        if self._reader:
+            self._reader.close()
 
     @property
     def fingerprint(self) -> str:
@@ -74,25 +80,32 @@ class VideoFile:
 
     @cached_property
     def subtitle_files(self) -> list[Path]:
-        return permitted(subtitles_beside(self.path), self._permit)
+        return self._folder.subtitles_of(self.path)
 
     @property
     def width(self) -> int:
         """As displayed, at the start of the file."""
-        return self._displayed_size[0]
+        return self._displayed_size()[0]
 
     @property
     def height(self) -> int:
-        return self._displayed_size[1]
+        return self._displayed_size()[1]
 
-    @cached_property
     def _displayed_size(self) -> tuple[int, int]:
-        (first,) = _read([(self, Cell(0, 0))], None, keep=False)
-        return self._coded_size if isinstance(first, Damage) else first[1].size
+        def measure() -> tuple[int, int]:
+            (first,) = _read([(self, Cell(0, 0))], None, keep=False)
+            return self._coded_size(None) if isinstance(first, Damage) else first[1].size
+
+        self._displayed = self._displayed or tuple(self._folder.recall(f"{self.version.tag}-size", measure))
+        return self._displayed
+
+    def _coded_size(self, size: int | None) -> tuple[int, int]:
+        return shrunk(max(1, self._facts.coded_width), self._facts.coded_height, size)
 
     def clock_at(self, time: float) -> datetime | None:
         """The wall time, where the recording states it."""
-        return self._start + timedelta(seconds=time) if self._start else None
+        start = self._facts.start
+        return datetime.fromisoformat(start) + timedelta(seconds=time) if start else None
 
     def sample(
         self, n: int, start: Time = 0, end: Time | None = None, size: int | None = None, keep: bool = True
@@ -173,10 +186,9 @@ def _refuse_too_much(requests: Sequence[Request], size: int | None) -> None:
         raise InputError(f"{size} is not a size. Give the longest side in pixels, such as 320.")
     pixels = 0.0
     for file, cell in requests:
-        width, height = shrunk(max(1, file._coded_size[0]), file._coded_size[1], size)
-        pixels += (
-            width * height * (min(1, (cell.end - cell.start) * file.fps) or 1)
-        )  # tiny cells share frames
+        width, height = file._coded_size(size)
+        frames = min(1, (cell.end - cell.start) * file.fps) or 1  # tiny cells share a frame
+        pixels += width * height * frames
     if pixels > _MAX_PIXELS or len(requests) > MAX_FRAMES:
         raise InputError("So many frames would fill the memory. Ask for fewer or smaller ones.")
 
@@ -187,11 +199,6 @@ def _frame(file: VideoFile, shown: Shown, copy: bool) -> Frame:
 
 
 def _damaged(file: VideoFile, ranges: list[Damage]) -> str:
-    joined: list[list[float]] = []
-    for damage in sorted(ranges, key=lambda damage: damage.start):
-        if joined and damage.start <= joined[-1][1]:
-            joined[-1][1] = max(joined[-1][1], damage.end)
-        else:
-            joined.append([damage.start, damage.end])
+    joined = spans.merge((damage.start, damage.end) for damage in ranges)
     listed = ", ".join(f"from {format_time(start)} to {format_time(end)}" for start, end in joined)
     return f"{file.path.name} is damaged {listed}."

@@ -57,10 +57,10 @@ def _counts_up(path: Path, start: int, end: int) -> bool:
     return False
 
 
-def forbids_zeros(codec: av.VideoCodecContext, first: "av.Packet[Any]") -> bool:
+def forbids_zeros(codec: av.VideoCodecContext, first: "av.Packet[Any] | None") -> bool:
     """H.264 and HEVC packed for MP4 or Matroska hold no runs of zeros, yet decoders accept them."""
     packed = codec.name in ("h264", "hevc") and (codec.extradata or b"").startswith(b"\1")
-    return packed and _ZEROS not in bytes(first)
+    return packed and first is not None and _ZEROS not in bytes(first)
 
 
 def is_wiped(data: "av.Packet[Any]", following: "av.Packet[Any] | None") -> bool:

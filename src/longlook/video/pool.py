@@ -51,7 +51,7 @@ class Pool(Generic[C]):
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._idle: list[tuple[object, Hashable, C]] = []
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # the garbage collector may call `close` at any point
 
     @contextmanager
     def borrow(self, owner: object, make: Callable[[], C], kind: Hashable = None) -> Iterator[C]:
@@ -72,9 +72,10 @@ class Pool(Generic[C]):
 
     def close(self, owner: object) -> None:
         with self._lock:
-            for idle in [idle for idle in self._idle if idle[0] is owner]:
-                self._idle.remove(idle)
-                idle[2].close()
+            for idle in self._idle.copy():
+                if idle[0] is owner:
+                    self._idle.remove(idle)
+                    idle[2].close()
 
 
 class PictureCache(Generic[T]):

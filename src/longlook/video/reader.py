@@ -11,14 +11,16 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from weakref import WeakValueDictionary
 
 from longlook.video.cells import SLACK, Cell, choose, nearest
 from longlook.video.decoder import Damage, Decoder, Shown
 from longlook.video.demuxer import Demuxer, Packet
-from longlook.video.layout import Layout
+from longlook.video.facts import examine
 from longlook.video.losses import forbids_zeros, is_wiped
 from longlook.video.pool import CORES, PictureCache, Pool, cores
+from longlook.video.version import Version
 
 demuxers = Pool[Demuxer](limit=8)
 pictures = PictureCache[float](limit=256 * 2**20)
@@ -29,17 +31,17 @@ _SPARE_PACKETS = 4
 
 
 class Reader:
-    def __init__(self, owner: object, demuxer: Demuxer, first: Packet, layout: Layout) -> None:
-        self.layout = layout
-        self._owner, self._path, self._first = owner, demuxer.path, first
-        self._frame_seconds = demuxer.frame_seconds
-        self._look_ahead = demuxer.reorder_depth + _SPARE_PACKETS
-        self._forbids_zeros = first.data is not None and forbids_zeros(
-            demuxer.picture.codec_context, first.data
-        )
+    def __init__(self, path: Path, version: Version) -> None:
+        self._path = path
+        self._owner = object()  # stands for the reader in the frame cache, which outlives it
         self._lock = threading.Lock()
         self._busy: WeakValueDictionary[int, AbstractContextManager[bool]] = WeakValueDictionary()
         self._key_times: dict[int, float] = {}
+        with self._demuxer() as demuxer:
+            self.facts, self.layout, self._first = examine(demuxer, version)
+            self._frame_seconds = demuxer.frame_seconds
+            self._look_ahead = demuxer.reorder_depth + _SPARE_PACKETS
+            self._forbids_zeros = forbids_zeros(demuxer.picture.codec_context, self._first.data)
 
     def close(self) -> None:
         demuxers.close(self._owner)

@@ -16,7 +16,7 @@ from longlook.video.clock import Clock, in_display_order
 from longlook.video.demuxer import Demuxer, Packet
 from longlook.video.layout import ENTRY_SPACING
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _RUN_UP_BYTES = 65536
 _PACKETS_PER_REPORT = 20000
 
@@ -73,7 +73,8 @@ def scan(demuxer: Demuxer, fingerprint: str) -> Scanned:
         path = cache.entry("scans", _FORMAT_VERSION, fingerprint) / "scan.npz"
     except OSError:  # a cache that cannot be written only costs time
         return _read_through(demuxer)
-    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as kept:
+    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), path.open("rb") as file:
+        kept = np.load(file)
         return _scanned(float(kept["duration"]), kept["times"], kept["marks"])
     found = _read_through(demuxer)
     with suppress(OSError), cache.replacing(path) as partial:

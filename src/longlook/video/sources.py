@@ -2,14 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
 
-from longlook import events
 from longlook.errors import InputError
-
-Permit = Callable[[Path], bool]
-"""Whether a file that was found, rather than named, may be read."""
 
 VIDEO_SUFFIXES = re.compile(
     r"\.(mp4|m4v|mov|qt|3gp|3g2|mkv|webm|avi|divx|ts|mts|m2ts|m2t|mpg|mpeg|vob|mod|m2v|flv|f4v|wmv|asf"
@@ -17,10 +12,6 @@ VIDEO_SUFFIXES = re.compile(
     re.IGNORECASE,
 )
 SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
-
-
-def anywhere(_: Path) -> bool:
-    return True
 
 
 def is_url(text: str) -> bool:
@@ -54,24 +45,6 @@ def videos_in(folder: Path) -> list[Path]:
     return sorted(
         (path for path in paths if not path.name.startswith(".") and not path.is_dir()), key=natural
     )
-
-
-def subtitles_beside(video: Path) -> list[Path]:
-    """Such as `talk.srt` and `talk.en.vtt` for `talk.mp4`, but not `talk.2.srt`, which is another video's."""
-    name = re.compile(rf"({re.escape(video.stem)}|{re.escape(video.name)})(\.[A-Za-z][\w-]*){{0,2}}")
-    try:
-        names = os.listdir(video.parent)  # noqa: PTH208 (a Path for each name is slow in a large folder)
-    except OSError:
-        return []
-    found = (video.with_name(other) for other in names if other.lower().endswith(SUBTITLE_SUFFIXES))
-    return sorted((path for path in found if name.fullmatch(path.stem)), key=natural)
-
-
-def permitted(paths: list[Path], permit: Permit) -> list[Path]:
-    kept = [path for path in paths if permit(path)]
-    for path in sorted(set(paths) - set(kept)):
-        events.notice(f"{path.name} is left out, since it links to a file outside the folders given.")
-    return kept
 
 
 def natural(path: Path) -> tuple[list[str | int], str]:

@@ -1,5 +1,6 @@
 """A file as it was when it was opened. It may grow after that, but not become another."""
 
+import hashlib
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +15,10 @@ class Version:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._stamp = self._stamp_now()
-        self._size = self._stamp[0]
+        self._size, modified, _ = self._stamp
         self._ends = self._ends_now()
+        self.tag = f"{self._size}-{modified}-{self._ends}"
+        """Cheaper than the fingerprint, but it changes whenever the file is written to."""
 
     @cached_property
     def fingerprint(self) -> str:
@@ -36,9 +39,10 @@ class Version:
         status = self._path.stat()
         return status.st_size, status.st_mtime_ns, status.st_ino
 
-    def _ends_now(self) -> bytes:
+    def _ends_now(self) -> str:
+        """A digest of the first and the last of the bytes that it had."""
         length = min(self._size, _END_BYTES)
         with self._path.open("rb") as file:
             first = file.read(length)
             file.seek(self._size - length)
-            return first + file.read(length)
+            return hashlib.sha256(first + file.read(length)).hexdigest()[:16]

@@ -12,10 +12,11 @@ from longlook.times import format_time
 from longlook.video.cells import SLACK, Cell
 from longlook.video.clip import write_clip
 from longlook.video.file import MAX_FRAMES, Request, Time, VideoFile, cells, exact, readable, span, within
+from longlook.video.folder import Folder, Permit, anywhere
 from longlook.video.frame import Frame
 from longlook.video.output import writing
 from longlook.video.pool import on_all_cores
-from longlook.video.sources import Permit, anywhere, locate, permitted, videos_in
+from longlook.video.sources import locate, videos_in
 
 
 class Video:
@@ -24,7 +25,10 @@ class Video:
     def __init__(self, source: str | Path, *, permit: Permit = anywhere) -> None:
         self.source = str(source)
         path = locate(source)
-        self.files = _open_folder(path, permit) if path.is_dir() else [VideoFile(path, permit)]
+        if path.is_dir():
+            self.files = _open_folder(path, permit)
+        else:
+            self.files = [VideoFile(path, Folder(path.parent, permit))]
         self.duration = 0.0
         for file in self.files:
             file.offset = self.duration
@@ -69,7 +73,7 @@ class Video:
     def close(self) -> None:
         """Let go of open files and decoders now. They are reopened if the video is used again."""
         for file in self.files:
-            file.reader.close()
+            file.close()
 
     def __enter__(self) -> Self:
         return self
@@ -83,15 +87,17 @@ class Video:
         return file, Cell(*(min(max(0.0, edge - file.offset), file.duration) for edge in cell))
 
 
-def _open_folder(folder: Path, permit: Permit) -> list[VideoFile]:
-    def open_file(path: Path) -> VideoFile | None:
+def _open_folder(path: Path, permit: Permit) -> list[VideoFile]:
+    folder = Folder(path, permit, remember=True)
+
+    def open_file(video: Path) -> VideoFile | None:
         try:
-            return VideoFile(path, permit)
+            return VideoFile(video, folder)
         except InputError as error:
             events.notice(f"Left out of the timeline: {error}")
             return None
 
-    files = [file for file in on_all_cores(open_file, permitted(videos_in(folder), permit)) if file]
+    files = [file for file in on_all_cores(open_file, folder.permitted(videos_in(path))) if file]
     if not files:
-        raise InputError(f"{folder} holds no video that can be read. Give the folder that the files are in.")
+        raise InputError(f"{path} holds no video that can be read. Give the folder that the files are in.")
     return files
