@@ -183,9 +183,10 @@ def test_traces(home, lines, killed):
         history.load(folder).answer()
 
 
-@pytest.mark.parametrize("piece", ["\n", " ", "1", "1:", "<a", '"', "[", "<answer>", "1:00 --> 1:01\n", ","])
+@pytest.mark.parametrize(
+    "piece", ["\n", " ", "1", "1:", "<a", "{", "{}", '"', "[", "<answer>", "1:00 --> 1:01\n", ","]
+)
 def test_no_long_repetition_makes_a_parser_slow(tmp_path, piece):
-    """Braces are left out: pysubs2 takes quadratic time over one ASS line with thousands of them."""
     text, question = piece * (60_000 // len(piece)), Question("Which?", ["x", "y"])
     parsers = [
         lambda: parse_time(text),

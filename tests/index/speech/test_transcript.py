@@ -48,7 +48,7 @@ def test_a_file_reads_back_and_is_not_replaced_unasked(format):
 
 def test_text_stays_text():
     cues = [Cue(1, 2, r"x < y & {z} in C:\new, 你好")]
-    assert cues[0].text in as_text(cues, "srt").replace("\u2060", "")
+    assert cues[0].text in as_text(cues, "srt")
     assert "x &lt; y &amp; {z}" in as_text(cues, "vtt")
 
 

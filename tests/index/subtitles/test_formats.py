@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from longlook.errors import InputError
 from longlook.index.subtitles import Cue, Subtitles, formats
+from longlook.index.subtitles.writing import as_text
 
 SAID = [Cue(1, 2.5, "Where is the ferry?"), Cue(3661.04, 3662, "Pier 4 < pier 5 & closer")]
 SRT = """1
@@ -23,7 +25,7 @@ STYLE
 ::cue { color: red }
 
 00:01.000 --> 00:02.500 line:80%
-<v Ana>Where is the ferry?</v>
+<c.loud>Where is the ferry?</c>
 
 NOTE check this
 with the author
@@ -73,6 +75,30 @@ def test_blank_lines_may_be_doubled_or_missing(read, text):
 def test_a_number_that_is_spoken_is_kept(read):
     text = "1\n0:00:01,0 --> 0:00:02,0\nRoom\n101\n\n2\n0:00:03,0 --> 0:00:04,0\n7\n"
     assert [cue.text for cue in read(text)] == ["Room 101", "7"]
+
+
+def test_speakers_keep_their_names(read):
+    text = "WEBVTT\n\n00:01.000 --> 00:03.000\n<v Ana Lima>Agreed?</v><v.loud Bo>Yes.</v>\n"
+    assert read(text) == [Cue(1, 3, "Ana Lima: Agreed? Bo: Yes.")]
+
+
+def test_words_after_a_drawing_are_kept():
+    assert formats.ass_text(r"{\pos(1,2)\p1}m 0 0{\b1} l 9 9{\p0}Exit\hhere") == "Exit here"
+
+
+@pytest.mark.parametrize("piece", ["{", "}", "{}", r"{\i1}a", r"{\p1", "<v ", "<v.a"])
+def test_a_line_of_many_tags_takes_little_time(read, piece):
+    began = time.process_time()
+    for text in (ASS, SRT):
+        cues = read(text.replace("Where is", "Where is" + piece * 50_000))
+        assert cues[0].text.startswith("Where is") and cues[0].text in as_text(cues, "srt")
+    assert time.process_time() - began < 3
+
+
+@pytest.mark.parametrize("format", ["srt", "vtt"])
+def test_what_is_written_reads_back(read, format):
+    cues = [*SAID, Cue(900 * 3600, 900 * 3600 + 59.999, r"Open C:\new {now}")]
+    assert read(as_text(cues, format)) == cues
 
 
 def test_rolling_captions_lose_their_repeats(read):

@@ -17,6 +17,7 @@ _TIMING = re.compile(rf"[ \t]*({_TIME})[ \t]*-+>[ \t]*({_TIME})(?:\s.*)?")
 OPENING = re.compile(r"^[ \t]*-?\d[\d:.,]*:[^\n>]{0,30}->", re.MULTILINE)
 """A line that is meant as a cue's times, whether or not they can be read."""
 _MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}|\x1b\[[\d;]*m|[\x00\ud800-\udfff]")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")
 _COMMENT = re.compile(r"\n\n(?:NOTE\s|STYLE\n|REGION\n)")
 _NEXT_NAME = re.compile(r"\n\n.+\n\Z")
 _NEXT_NUMBER = re.compile(r"\n *\d+\n\Z|\n\n *\d+\n+\Z")
@@ -37,7 +38,9 @@ def read_arrows(text: str) -> list[Cue]:
 
 
 def plain(line: str) -> str:
-    return " ".join(html.unescape(_MARKUP.sub("", line)).split())
+    """Without markup. A voice tag's speaker stays, as in "Ana: Hello"."""
+    named = _VOICE.sub(lambda voice: f" {voice[1].strip()}: ", line)
+    return " ".join(html.unescape(_MARKUP.sub("", named)).split())
 
 
 def _unrolled(blocks: Sequence[Block]) -> list[Cue]:

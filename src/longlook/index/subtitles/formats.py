@@ -7,8 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import pysubs2
-
 from longlook.errors import InputError
 from longlook.index.subtitles.arrows import OPENING, plain, read_arrows
 from longlook.index.subtitles.cues import Cue
@@ -18,6 +16,8 @@ from longlook.times import parse_time
 MAX_BYTES = 50_000_000
 _CURE = "Give an SRT, WebVTT, ASS or JSON subtitle file."
 _JSON = re.compile(r'\s*(\{\s*"|\[\s*[{\]])')
+
+_OVERRIDES = re.compile(r"\{([^{}]*)\}")
 
 
 def read_file(path: Path, duration: float) -> list[Cue]:
@@ -38,8 +38,15 @@ def read_file(path: Path, duration: float) -> list[Cue]:
 
 
 def ass_text(markup: str) -> str:
-    event = pysubs2.SSAEvent(text=markup)
-    return "" if event.is_drawing else " ".join(event.plaintext.split())
+    """Without override tags and drawings. pysubs2 would take quadratic time over a line with many tags."""
+    words, *rest = _OVERRIDES.split(markup)
+    kept, drawing = [words], False
+    for tags, text in zip(rest[::2], rest[1::2], strict=True):
+        if scales := re.findall(r"\\p(\d)", tags):
+            drawing = scales[-1] != "0"
+        if not drawing:
+            kept.append(text)
+    return " ".join(re.sub(r"\\[Nnh]", " ", "".join(kept)).split())
 
 
 def _read(text: str, duration: float) -> list[Cue]:
@@ -51,6 +58,8 @@ def _read(text: str, duration: float) -> list[Cue]:
 
 
 def _read_ass(text: str) -> list[Cue]:
+    import pysubs2
+
     # Styles, layers and margins do not change what is said, so a flaw in one should not cost the file.
     with warnings.catch_warnings(action="ignore"):
         lines = pysubs2.SSAFile.from_string(re.sub(r"(?m)^[ \t]*Style:.*", "", text), "ass")

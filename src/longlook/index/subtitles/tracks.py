@@ -21,18 +21,17 @@ _FORMAT = 1
 
 def read_track(file: VideoFile) -> list[Cue]:
     """The text track that a player would choose. It is spread through the whole file, so it is cached."""
+    if not file.has_subtitle_track:
+        return []
+    saved = cache.entry("subtitles", _FORMAT, file.fingerprint) / "cues.json"
+    with suppress(FileNotFoundError, ValueError):
+        return [Cue(*fields) for fields in json.loads(saved.read_bytes())]
     with open_container(file.path) as container:
         tracks = container.streams.subtitles
         texts = [track for track in tracks if track.codec_context and track.codec_context.codec.text_sub]
         if not texts:
-            if tracks:
-                events.notice(
-                    f"The subtitles in {file.path.name} are not text. Give a file with --subtitles."
-                )
+            events.notice(f"The subtitles in {file.path.name} are not text. Give a file with --subtitles.")
             return []
-        saved = cache.entry("subtitles", _FORMAT, file.fingerprint) / "cues.json"
-        with suppress(FileNotFoundError, ValueError):
-            return [Cue(*fields) for fields in json.loads(saved.read_bytes())]
         cues = _decode(file, container, max(texts, key=_rank))
     with cache.replacing(saved) as partial:
         partial.write_text(json.dumps([astuple(cue) for cue in cues]))

@@ -1,10 +1,10 @@
-"""Cues as the text of a subtitle file."""
+"""Cues as the text of a subtitle file.
+
+pysubs2 is not used for this: it takes braces and backslashes in the words for tags, and stops at 100 hours.
+"""
 
 import html
-import re
 from collections.abc import Sequence
-
-import pysubs2
 
 from longlook.index.subtitles.cues import Cue
 from longlook.times import format_time
@@ -14,9 +14,17 @@ def as_text(cues: Sequence[Cue], format: str) -> str:
     """`format` is srt, vtt or txt."""
     if format == "txt":
         return "".join(f"[{format_time(cue.start, 0)}] {cue.text}\n" for cue in cues)
-    file = pysubs2.SSAFile()
-    for cue in cues:
-        text = html.escape(cue.text, quote=False) if format == "vtt" else cue.text
-        text = re.sub(r"\\(?=[nNh])", "\\\\\u2060", text)  # pysubs2 would take these for its escapes
-        file.append(pysubs2.SSAEvent(round(cue.start * 1000), round(cue.end * 1000), text))
-    return file.to_string(format, keep_ssa_tags=True)
+    is_vtt = format == "vtt"
+    blocks = ["WEBVTT\n\n"] if is_vtt else []
+    for number, cue in enumerate(cues, 1):
+        times = " --> ".join(_stamp(time, "." if is_vtt else ",") for time in (cue.start, cue.end))
+        text = html.escape(cue.text, quote=False) if is_vtt else cue.text
+        blocks.append(f"{number}\n{times}\n{text}\n\n")
+    return "".join(blocks)
+
+
+def _stamp(time: float, decimal_mark: str) -> str:
+    seconds, milliseconds = divmod(round(time * 1000), 1000)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours:02}:{minutes:02}:{seconds:02}{decimal_mark}{milliseconds:03}"
