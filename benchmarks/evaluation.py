@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from longlook.evaluation.questions.own_format import write_questions
+from longlook.evaluation import write_questions
 from tests.evaluation.support import about, stored
 from tests.fakes import COLOURS, colours_in, squares_video
 from tests.models.hosted.server import Server

@@ -14,11 +14,10 @@ from statistics import fmean
 
 from longlook.training.episodes.collect import collect
 from longlook.training.lamps import draw_lamps
-from longlook.training.learning.grpo import grpo
-from longlook.training.learning.sft import sft
 from longlook.training.pipeline import ZOOMING, examine, questions_of, run_recipe
 from longlook.training.questions import read_questions
 from longlook.training.recipe import load_recipe
+from longlook.training.stages import grpo, sft
 
 
 def curve(model: Path, name: str) -> list[float]:

@@ -2,18 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import av
 from PIL import Image, ImageDraw, ImageFont
 
-from longlook import cache, events
+from longlook import events
+from longlook.cache import replacing
 from longlook.times import format_time
 
 WIDTH, HEIGHT = 640, 360
 Canvas = ImageDraw.ImageDraw
 Shape = Callable[[Canvas, float, str], None]
 """Draws a thing around an x, in a colour."""
+Scene = Callable[[float], Image.Image]
+"""Gives the picture at a time."""
+
+_font = cache(ImageFont.load_default)
 
 
 @dataclass(frozen=True)
@@ -26,15 +32,13 @@ class Visit:
     seconds: float
 
 
-def write_video(
-    path: Path, draw: Callable[[float], Image.Image], seconds: float, fps: int = 1, keyframe_seconds: int = 10
-) -> Path:
+def write_video(path: Path, draw: Scene, seconds: float, fps: int = 1, keyframe_seconds: int = 10) -> Path:
     """Encode what `draw` gives for each time."""
     count = round(seconds * fps)
     options = {"preset": "ultrafast", "crf": "24", "g": str(keyframe_seconds * fps), "sc_threshold": "0"}
-    with cache.replacing(path) as partial, av.open(str(partial), "w") as container:
-        stream = container.add_stream("libx264", rate=fps, options=options)
-        stream.width, stream.height = draw(0).size
+    with replacing(path) as partial, av.open(str(partial), "w") as container:
+        width, height = draw(0).size
+        stream = container.add_stream("libx264", rate=fps, options=options, width=width, height=height)
         scaler = av.video.reformatter.VideoReformatter()
         for number in range(count):
             frame = av.VideoFrame.from_image(draw(number / fps))
@@ -44,9 +48,24 @@ def write_video(
     return path
 
 
-def lakeside(visits: Sequence[Visit]) -> Callable[[float], Image.Image]:
+def lakeside(visits: Sequence[Visit]) -> Scene:
     """A road by a lake, with a burned-in clock."""
-    scene, font = Image.new("RGB", (WIDTH, HEIGHT), "#bfe0f5"), ImageFont.load_default(14)
+
+    def draw(time: float) -> Image.Image:
+        image = _empty_lakeside().copy()
+        canvas = ImageDraw.Draw(image)
+        for visit in visits:
+            if 0 <= (progress := (time - visit.start) / visit.seconds) < 1:
+                visit.shape(canvas, 200 + 240 * progress, visit.colour)
+        canvas.text((8, 6), format_time(time, 0), "black", _font(14))
+        return image
+
+    return draw
+
+
+@cache
+def _empty_lakeside() -> Image.Image:
+    scene = Image.new("RGB", (WIDTH, HEIGHT), "#bfe0f5")
     canvas = ImageDraw.Draw(scene)
     canvas.polygon(
         [(0, 200), (120, 120), (230, 185), (380, 110), (520, 180), (640, 140), (640, 200)], "#93a3ad"
@@ -55,17 +74,7 @@ def lakeside(visits: Sequence[Visit]) -> Callable[[float], Image.Image]:
         canvas.rectangle((0, top, WIDTH, HEIGHT), colour)
     for left in range(10, WIDTH, 80):
         canvas.rectangle((left, 338, left + 40, 341), "white")
-
-    def draw(time: float) -> Image.Image:
-        image = scene.copy()
-        canvas = ImageDraw.Draw(image)
-        for visit in visits:
-            if 0 <= (progress := (time - visit.start) / visit.seconds) < 1:
-                visit.shape(canvas, 200 + 240 * progress, visit.colour)
-        canvas.text((8, 6), format_time(time, 0), "black", font)
-        return image
-
-    return draw
+    return scene
 
 
 def balloon(canvas: Canvas, x: float, colour: str) -> None:
@@ -96,7 +105,7 @@ def numbered_bus(canvas: Canvas, x: float, colour: str, code: str) -> None:
     """Its code is small print: a frame shrunk to half its size no longer shows it."""
     bus(canvas, x, colour)
     canvas.rectangle((x - 22, 285, x + 22, 299), "white")
-    canvas.text((x, 292), code, "black", ImageFont.load_default(11), anchor="mm")
+    canvas.text((x, 292), code, "black", _font(11), anchor="mm")
 
 
 def aeroplane(canvas: Canvas, x: float, colour: str) -> None:

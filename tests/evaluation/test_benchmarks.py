@@ -112,6 +112,19 @@ def test_another_subjects_video_is_never_taken(folder):
     assert not Path(load_questions(lines(folder / "rows.json", row), "mmvu")[0].video).exists()
 
 
+def test_links_that_lead_back_up_are_not_followed(folder):
+    for name in "abc":
+        (folder / "Art" / name).symlink_to(folder)
+    assert load_questions(lines(folder / "rows.json", [MLVU]), "mlvu")[0].video == str(folder / "Art/v.MP4")
+
+
+@pytest.mark.parametrize(("name", "row"), [("mlvu", MLVU), ("video-mme", MME)])
+def test_a_row_with_no_task_still_gets_its_report(folder, name, row):
+    row = row | {"question_type": None, "task_type": None}
+    items = load_questions(lines(folder / "rows.json", [row]), name)
+    assert run(folder, items, name, "blind", respond=lambda _: "B")["blind"]["accuracy"] == 1
+
+
 def test_mlvu_answers_are_text_and_tasks_weigh_the_same(folder, caplog):
     lines(
         folder / "json/1_a.json",

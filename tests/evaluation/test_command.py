@@ -3,7 +3,7 @@ import subprocess
 import sys
 import threading
 
-from longlook.evaluation.questions.own_format import write_questions
+from longlook.evaluation import write_questions
 from tests.evaluation.support import about, stored
 from tests.models.hosted.server import Server
 

@@ -88,6 +88,49 @@ def test_a_dead_model_stops_the_run(clips, tmp_path):
     assert len(model.requests) == 10
 
 
+def test_questions_that_are_always_refused_hold_up_neither_the_others_nor_the_report(clips, tmp_path):
+    items = [about(clips["red"], f"bad{n}") for n in range(14)] + [about(clips["red"], "good")]
+    refused = [f"bad{n}?" for n in range(14)]
+
+    def refuses_some(request):
+        if any(name in request.messages[0].text for name in refused):
+            raise ModelError("Filtered.")
+        return "A"
+
+    def run():
+        return evaluate(items, tmp_path, ["blind"], FakeModel(refuses_some), concurrency=1)["blind"]
+
+    with pytest.raises(ModelError, match="10 questions failed"):
+        run()
+    figures = run()
+    assert (figures["correct"], figures["failures"]) == (1, {"Filtered.": 14})
+    refused.pop()
+    assert run()["correct"] == 2  # each retry starts with those that have waited longest
+
+
+def test_missing_videos_are_named_before_anything_is_asked(items, tmp_path, caplog):
+    gone = about(tmp_path / "gone.mp4", "gone")
+    with pytest.raises(InputError, match=r"gone\.mp4\. Give their folder as --videos"):
+        evaluate([gone], tmp_path / "out", ["blind"], "local:never-opened")
+    evaluate([*items, gone], tmp_path / "out", "blind", FakeModel(lambda _: "A"))
+    assert caplog.messages[0].startswith("The video is missing for 1 of 4 questions")
+
+
+def test_a_query_is_scored_for_find_alone(items, tmp_path):
+    query = Item("query", str(tmp_path / "gone.mp4"), "a square", spans=[(1, 2)])
+    figures = evaluate([items[0], query], tmp_path, ["blind"], FakeModel(lambda _: "A"))["blind"]
+    assert (figures["scored"], figures["accuracy"]) == (1, 1)
+
+
+def test_a_changed_file_in_a_folder_of_videos_is_noticed(clips, tmp_path):
+    (folder := tmp_path / "cctv").mkdir()
+    shutil.copy(clips["red"], folder / "1.mp4")
+    evaluate([about(folder, 7)], tmp_path / "out", ["blind"], FakeModel(lambda _: "A"))
+    shutil.copy(clips["blue"], folder / "1.mp4")
+    with pytest.raises(InputError, match="other videos: '7'"):
+        evaluate([about(folder, 7)], tmp_path / "out", ["blind"], FakeModel(lambda _: "A"))
+
+
 def test_replies_to_an_unfinished_question_are_not_paid_for_again(items, tmp_path):
     def dies_at_the_repair(request):
         if len(request.messages) > 1:
@@ -114,6 +157,9 @@ def test_a_folder_from_an_earlier_release_goes_on_and_says_so(items, tmp_path, m
     with monkeypatch.context() as earlier:
         earlier.setattr("longlook.evaluation.running.store.__version__", "0.1.0")
         evaluate(items[:2], tmp_path, ["blind"], FakeModel(lambda _: "A"))
+    header = json.loads((tmp_path / "run.json").read_text())
+    header["facts"]["strategies"]["blind"] = {"since_removed": True}
+    (tmp_path / "run.json").write_text(json.dumps(header))
     model = FakeModel(lambda _: "A")
     assert (evaluate(items, tmp_path, ["blind"], model)["blind"]["questions"], len(model.requests)) == (3, 1)
     assert "begun by longlook 0.1.0" in caplog.text
@@ -142,7 +188,7 @@ def test_results_from_other_settings_are_never_mixed(items, clips, tmp_path):
 
 def test_someone_elses_files_are_not_overwritten(items, tmp_path):
     (tmp_path / "summary.md").write_text("mine")
-    with pytest.raises(InputError, match="would be lost"):
+    with pytest.raises(InputError, match="could be lost"):
         evaluate(items, tmp_path, ["blind"], FakeModel(lambda _: "A"))
 
 

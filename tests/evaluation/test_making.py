@@ -77,6 +77,17 @@ def test_spans_are_exact_to_the_frame(tmp_path):
         generate(tmp_path, ["brief"], length=60, event_seconds=2, seed=1)
 
 
+@pytest.mark.parametrize("size", [{"length": "1001h"}, {"count": 10**9}])
+def test_a_set_too_large_to_use_is_refused(tmp_path, size):
+    with pytest.raises(InputError, match=f"--{next(iter(size))}"):
+        generate(tmp_path, **size)
+
+
+def test_a_set_with_no_answers_is_not_lengthened(clips, tmp_path):
+    with pytest.raises(InputError, match="No question has an answer"):
+        lengthen([about(path, colour, answer=None) for colour, path in clips.items()], tmp_path)
+
+
 def test_a_lengthened_video_holds_its_target_once_with_spans_and_subtitles_moved(clips, tmp_path, caplog):
     items = [about(path, colour, colour, spans=[(10, 20)]) for colour, path in clips.items()]
     said = lines(tmp_path / "said.json", [{"start": 112, "end": 114, "text": "look"}])

@@ -1,13 +1,14 @@
 import csv
 import json
 
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from longlook import InputError
-from longlook.evaluation import Item, load_questions
-from longlook.evaluation.questions.own_format import write_questions
+from longlook.evaluation import Item, load_questions, write_questions
+from longlook.evaluation.questions.options import split_options
 from tests.evaluation.support import lines
 
 ROW = {"id": "q", "video": "a.mp4", "question": "Which?", "options": ["Rød", "Blue"], "answer": "B"}
@@ -57,6 +58,7 @@ def test_a_sheet_as_people_keep_it(tmp_path):
         ({"answer": None}, "there is no 'answer'"),
         ({"video": ["a"]}, "stands where text should"),
         ({"options": ["one"]}, "cannot have 1 option"),
+        ({"options": "['a' 'b' 'c', 'd']"}, "is not a list"),
         ({"span": [9, 3]}, "ends before it starts"),
         ({"span": 4}, "not a start and an end"),
         ({"span": [1, "soon"]}, "not a time"),
@@ -84,6 +86,32 @@ def test_a_bad_file_is_refused(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=cause):
         load_questions(tmp_path / name)
+
+
+def test_a_table_as_pandas_saves_it(tmp_path):
+    row = ROW | {"options": ["It's red", "Blue"], "span": [[1, 2], [5, 6.5]], "category": ["x", "y"]}
+    rows = [row, {"id": "open", "video": "a.mp4", "question": "Who?", "options": [], "answer": "Bo"}]
+    expected = load_questions(lines(tmp_path / "q.jsonl", *rows))
+    with (tmp_path / "q.csv").open("w", newline="") as file:
+        table = csv.DictWriter(file, ["", *row])
+        table.writeheader()
+        table.writerows(rows)
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / "q.parquet")
+    assert load_questions(tmp_path / "q.csv") == load_questions(tmp_path / "q.parquet") == expected
+
+
+@given(
+    st.lists(st.from_regex(r"[a-z]{1,5}( [A-Z][a-z]{1,4})?", fullmatch=True), min_size=3, max_size=7),
+    st.sampled_from(["\n{}. ", " {}. ", "\n({}) ", "\n\n{}: "]),
+)
+def test_options_are_split_however_they_are_laid_out(pieces, mark):
+    options = (mark.format(letter) + option for letter, option in zip("ABCDEF", pieces[1:], strict=False))
+    assert split_options(pieces[0] + "".join(options)) == (pieces[0], pieces[1:])
+
+
+def test_options_with_a_letter_left_out_are_refused():
+    with pytest.raises(ValueError, match="lettered A, B, D"):
+        split_options("Who?\nA. Al\nB. Bo\nD. Di")
 
 
 def test_a_sample_is_seeded_and_grows_with_its_limit(tmp_path):

@@ -11,7 +11,7 @@ from longlook.cli import main
 from longlook.training.learning.fitting import Quiet
 from longlook.training.learning.grpo import ZoomTrainer
 from longlook.training.learning.rollout import Written
-from longlook.training.learning.sft import sft
+from longlook.training.stages import sft
 from tests.strategies.zoomer.players import zoom
 from tests.training.support import answer, quick
 

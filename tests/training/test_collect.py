@@ -9,10 +9,11 @@ from datasets import load_from_disk
 
 from longlook.errors import InputError
 from longlook.models import ModelError
-from longlook.training.episodes.collect import collect, reflect
+from longlook.training.episodes.collect import _shuffled, collect, reflect
 from longlook.training.episodes.data import to_messages
 from longlook.training.episodes.sharegpt import export, read_episodes
 from longlook.training.folders import claim
+from longlook.training.pipeline import starting_model
 from longlook.training.recipe import load_recipe
 from tests.fakes import FakeModel
 from tests.models.hosted.server import Server
@@ -76,6 +77,38 @@ def test_a_failing_expert_is_not_asked_on_and_on(items, tmp_path):
         collect(items, tmp_path, quick(), expert)
     assert len(expert.requests) == 5
     assert collect(items, tmp_path, quick(), FakeModel(looks)).kept == 8
+
+
+def test_a_run_that_made_nothing_binds_its_folder_to_nothing(items, tmp_path):
+    def refuses(request):
+        raise ModelError("There is no such model.")
+
+    with pytest.raises(ModelError):
+        collect(items, tmp_path, quick(), FakeModel(refuses))
+    assert collect(items[:1], tmp_path, quick("zoomer.zooms=3")).kept == 1
+
+
+@pytest.mark.parametrize("fault", [InputError, ModelError])
+def test_questions_that_always_fail_hold_up_no_others(items, tmp_path, fault):
+    asked = [replace(items[0], id=str(n), question=f"Which colour? #{n}#") for n in range(16)]
+    order = [item.question for item in _shuffled(asked, 0)]
+
+    def fails_on_every_other(request):
+        if any(question in request.messages[1].text for question in order[1::2]):
+            raise fault("Not this one.")
+        return answer(items[0].answer)
+
+    expert = FakeModel(fails_on_every_other, concurrency=1)
+    assert collect(asked, tmp_path, quick("collect.limit=13"), expert).kept == 7
+    tally = collect(asked, tmp_path, quick(), expert)
+    assert tally.kept == len(read_episodes(tmp_path)) == 8
+    assert tally.unplayable == (8 if fault is InputError else 0)
+
+
+def test_one_broken_video_does_not_stop_a_recipe(items, tmp_path):
+    (broken := tmp_path / "broken.mp4").write_text("not a video")
+    asked = [replace(items[0], video=str(broken)), *items[1:3]]
+    assert starting_model(quick(), asked, tmp_path) == str(tmp_path / "base")
 
 
 def test_reflection_continues_the_students_own_mistake(items, tmp_path):

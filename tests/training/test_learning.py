@@ -13,13 +13,13 @@ from longlook.models import Message, Picture, open_model, user
 from longlook.models.embedded import chat
 from longlook.settings import Settings
 from longlook.training.episodes import data
-from longlook.training.learning.fitting import find
 from longlook.training.learning.grpo import ZoomTrainer, grpo_arguments
 from longlook.training.learning.pixels import Pixels
 from longlook.training.learning.rollout import Rollout, Written
 from longlook.training.learning.sft import IGNORED, collate
 from longlook.training.learning.tokens import Template
 from longlook.training.questions import begin
+from longlook.training.stages import find_weights
 from tests.tiny_models import tiny_qwen
 from tests.training.support import answer, hit, miss, quick
 
@@ -32,7 +32,7 @@ def folder(request, trained, tmp_path_factory):
 
 
 def template_of(folder):
-    return Template(chat.load_processor(find(str(folder))))
+    return Template(chat.load_processor(find_weights(str(folder))))
 
 
 def spelled(template, text):
@@ -42,7 +42,7 @@ def spelled(template, text):
 def trainer_of(folder, items, out, *changes):
     recipe = quick("grpo.batch=4", "grpo.num_generations=2", "grpo.resamples=0", *changes)
     model = AutoModelForImageTextToText.from_pretrained(folder)
-    args = grpo_arguments(recipe, recipe.zoomer, out, len(items))
+    args = grpo_arguments(recipe, out)
     trainer = ZoomTrainer(model, template_of(folder), args, items, recipe)
     trainer.model.train()
     trainer.current_gradient_accumulation_steps = 1
@@ -124,7 +124,7 @@ def test_a_process_with_no_open_episode_can_still_generate(folder, items, tmp_pa
 
 
 def test_a_template_that_drops_earlier_reasoning_is_refused(folder):
-    processor = chat.load_processor(find(str(folder)))
+    processor = chat.load_processor(find_weights(str(folder)))
     processor.chat_template = processor.chat_template.replace("part.text", "part.text.split('</think>')[-1]")
     with pytest.raises(InputError, match="rewrites earlier turns"):
         Template(processor)

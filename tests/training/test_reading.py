@@ -1,17 +1,17 @@
 """Recipes, and the records that the authors released."""
 
 import json
+import subprocess
+import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
 from longlook.errors import InputError
 from longlook.training.episodes.data import to_messages
 from longlook.training.episodes.sharegpt import read_episodes
 from longlook.training.learning.grpo import grpo_arguments
-from longlook.training.questions import read_questions, split_options
+from longlook.training.questions import read_questions
 from longlook.training.recipe import Recipe, load_recipe
 
 
@@ -45,13 +45,10 @@ def test_a_list_of_files_with_shares(released, share, numbers):
     assert [item.id for item in read_questions(listing)] == [f"rl-{number}" for number in numbers]
 
 
-@given(
-    st.lists(st.from_regex(r"[a-z]{1,5}( [A-Z][a-z]{1,4})?", fullmatch=True), min_size=3, max_size=7),
-    st.sampled_from(["\n{}. ", " {}. ", "\n({}) ", "\n\n{}: "]),
-)
-def test_options_are_split_however_they_are_laid_out(pieces, mark):
-    options = (mark.format(letter) + option for letter, option in zip("ABCDEF", pieces[1:], strict=False))
-    assert split_options(pieces[0] + "".join(options)) == pieces
+def test_released_options_may_be_out_of_order(released):
+    record = {"problem": "<image>Who?\nB. Red  \nA. Blue \nC. Pink", "solution": "B", "videos": ["v.mp4"]}
+    (item,) = read_questions(write(released, [record]))
+    assert (item.question, item.lettered[item.answer]) == ("Who?", "Red")
 
 
 def test_a_missing_video_is_refused_before_training(released):
@@ -83,7 +80,7 @@ def test_released_sft_records(tmp_path):
 
 def test_the_papers_recipe_gives_the_papers_batches(tmp_path):
     recipe = load_recipe("paper", ["grpo.use_vllm=false"])
-    args = grpo_arguments(recipe, recipe.zoomer, tmp_path, 1000)
+    args = grpo_arguments(recipe, tmp_path)
     assert (args.generation_batch_size, args.gradient_accumulation_steps) == (128 * 16, 32 * 16)
     assert (args.epsilon, args.epsilon_high, args.beta, args.entropy_coef) == (0.2, 0.27, 0.001, 0.001)
     assert recipe.sft == Recipe().sft and load_recipe("smolvlm").sft.lora
@@ -106,4 +103,32 @@ def test_the_papers_recipe_gives_the_papers_batches(tmp_path):
 def test_a_bad_setting_is_named(tmp_path, change, problem):
     with pytest.raises(InputError, match=problem):
         recipe = load_recipe("cpu", [change])
-        grpo_arguments(recipe, recipe.zoomer, tmp_path, 100)
+        recipe.grpo.check_rounds(100)
+        grpo_arguments(recipe, tmp_path)
+
+
+def test_a_model_folder_is_found_beside_its_recipe(tmp_path):
+    (tmp_path / "base").mkdir()
+    (tmp_path / "base" / "config.json").touch()
+    (tmp_path / "mine.toml").write_text('model = "base"')
+    assert load_recipe(tmp_path / "mine.toml").model == str(tmp_path / "base")
+
+
+def test_plain_mistakes_are_refused_without_torch(released, tmp_path):
+    mistakes = {
+        "cannot be split": ["run", "cpu", "--set=sft.batch=9"],
+        "Lower grpo.batch": ["run", "cpu", "--set=lamps.train=2"],
+        "Cannot open gone.jsonl": ["run", "cpu", "--set=questions=gone.jsonl"],
+        "holds no episodes": ["sft", "gone", "--model=any"],
+        "no model to start from": ["sft", str(released)],
+        "there are 4": ["grpo", str(released), "--model=any"],
+    }
+    script = (
+        "import sys; from typer.testing import CliRunner; from longlook.cli import app\n"
+        f"for words in {list(mistakes.values())}:\n"
+        "    print(CliRunner().invoke(app, ['train', *words, '--out=out']).exception)\n"
+        "assert 'torch' not in sys.modules"
+    )
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert all(cause in line for cause, line in zip(mistakes, said.splitlines(), strict=True)), said
+    assert not (tmp_path / "out").exists()

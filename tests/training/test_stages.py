@@ -20,9 +20,8 @@ from typer.testing import CliRunner
 import longlook
 from longlook.cli import app
 from longlook.errors import InputError
-from longlook.training.learning.grpo import grpo
-from longlook.training.learning.sft import sft
 from longlook.training.pipeline import run_recipe
+from longlook.training.stages import grpo, sft
 from tests.tiny_models import tiny_qwen
 from tests.training.support import QUICK, quick
 

@@ -1,7 +1,9 @@
 """`longlook eval`, and `longlook questions`, which makes sets for it."""
 
+import json
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,6 +22,8 @@ Only = Annotated[
 ]
 Length = Annotated[str, typer.Option(metavar="TIME", help="Of each video.")]
 Seed = Annotated[int, typer.Option(help="Decides all that is random.")]
+
+_REASONS = 5
 
 questions = typer.Typer(
     help="Make a set of questions for `eval`.", no_args_is_help=True, rich_markup_mode=None
@@ -48,15 +52,15 @@ def evaluate(
     subtitles: Annotated[bool, typer.Option(help="Whether strategies may read them.")] = True,
     concurrency: Annotated[int | None, typer.Option(help="Questions at once, for each worker.")] = None,
     ray: Ray = None,
-    max_frames: Annotated[int | None, typer.Option(help="For each question.")] = None,
+    max_frames: Annotated[
+        int | None, typer.Option(help="For each question. Gives all strategies one budget.")
+    ] = None,
     max_tokens: Annotated[int | None, typer.Option(help="For each question.")] = None,
     max_cost: Annotated[float | None, typer.Option(metavar="USD", help="For each question.")] = None,
     max_seconds: Annotated[float | None, typer.Option(help="For each question.")] = None,
     as_json: Json = False,
 ) -> None:
     """Compare strategies on a set of questions. Run it again to go on where it stopped."""
-    import json
-
     from longlook import evaluation
     from longlook.evaluation.report.tables import overview
 
@@ -78,10 +82,24 @@ def evaluate(
         max_seconds=max_seconds,
     )
     typer.echo(json.dumps(summary) if as_json else printable(overview(summary)))
-    if failed := sum(figures["failed"] for figures in summary.values()):
-        typer.echo(f"\nFailed and counted as wrong: {failed}. Run this again to retry only those.", err=True)
-    typer.echo(
-        printable(f"\nCategories are in {out / 'summary.md'}, and each answer in results.csv."), err=True
+    typer.echo(printable("\n".join(["", *_failures(summary), _where_to_look(out)])), err=True)
+
+
+def _failures(summary: dict[str, dict[str, Any]]) -> list[str]:
+    reasons = sum((Counter(figures["failures"]) for figures in summary.values()), Counter[str]())
+    if not reasons:
+        return []
+    lines = [f"Failed and counted as wrong: {reasons.total()}. Run this again to retry only those."]
+    lines += [f"  {count} x {reason}" for reason, count in reasons.most_common(_REASONS)]
+    if len(reasons) > _REASONS:
+        lines.append(f"  and {len(reasons) - _REASONS} more reasons")
+    return lines
+
+
+def _where_to_look(out: Path) -> str:
+    return (
+        f"Categories are in {out / 'summary.md'}, and each answer with its trace in results.csv.\n"
+        "To go through one: longlook runs show TRACE --report trace.html"
     )
 
 

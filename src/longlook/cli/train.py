@@ -15,7 +15,7 @@ from longlook.extras import require
 
 if TYPE_CHECKING:
     from longlook.evaluation import Item
-    from longlook.training.episodes.collect import Tally
+    from longlook.training.episodes.journal import Tally
     from longlook.training.recipe import Recipe
 
 _RECIPES = "cpu, smolvlm, paper, or a TOML file."
@@ -137,9 +137,9 @@ def sft(
 ) -> None:
     """Fine-tune on episodes, in full or with --set sft.lora=16."""
     chosen = _recipe(recipe, changes, model=model)
-    from longlook.training.learning import sft
+    from longlook.training import stages
 
-    _announce(sft.sft(data, chosen.model or "", out, chosen))
+    _announce(stages.sft(data, chosen.model or "", out, chosen))
 
 
 @train.command()
@@ -155,9 +155,9 @@ def grpo(
     """Learn from the rewards of the model's own episodes."""
     chosen = _recipe(recipe, changes)
     items = _questions(file, benchmark, videos, chosen)
-    from longlook.training.learning import grpo
+    from longlook.training import stages
 
-    _announce(grpo.grpo(items, model, out, chosen))
+    _announce(stages.grpo(items, model, out, chosen))
 
 
 def _recipe(name: str | None, changes: list[str] | None, **flags: object) -> "Recipe":
@@ -178,13 +178,14 @@ def _report(tally: "Tally", player: str, out: Path, as_json: bool) -> None:
     text = (
         f"The {player} played {tally.played} of {tally.questions} questions: {tally.right} right, "
         f"{tally.well_formed} well-formed. {tally.kept} new episodes are kept in {out}."
+        + (f" {tally.unplayable} could not be played." if tally.unplayable else "")
         + (f" This run spent {tally.spent.tokens:,} tokens{cost}." if tally.spent.tokens else "")
     )
     typer.echo(json.dumps(asdict(tally)) if as_json else printable(text))
 
 
 def _announce(model: Path) -> None:
-    from longlook.training.learning.fitting import leads
+    from longlook.training.recipe import leads
 
     if leads():
         typer.echo(printable(f"The curves are in {model / 'curves.png'}. To use the model:"))

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from longlook import events
 from longlook.background import wait_for
 from longlook.errors import InputError, LonglookError
 from longlook.evaluation.benchmarks import benchmark_named
 from longlook.evaluation.questions.item import Item
 from longlook.evaluation.report import write_report
 from longlook.evaluation.running import run_all
-from longlook.evaluation.running.examiner import FIND, Setup
+from longlook.evaluation.running.examiner import Setup
 from longlook.evaluation.running.store import open_store
+from longlook.evaluation.scoring.result import FIND
 from longlook.evaluation.scoring.summary import Summary
 from longlook.models import Model, settings_for
 from longlook.settings import Settings, load_settings
@@ -44,9 +46,7 @@ def evaluate(
         raise InputError("Give at least one question, and each its own id.")
     if concurrency is not None and not 1 <= concurrency <= 1024:
         raise InputError(f"--concurrency cannot be {concurrency}. Give a number from 1 to 1024.")
-    queries = all(item.answer is None and item.spans for item in questions)
-    chosen = strategies or ([FIND] if queries else ["scout", "uniform"])
-    names = list(dict.fromkeys([*chosen, *BASELINES * baselines]))
+    names = _strategies(questions, strategies, baselines)
     asking = [load_strategy(name) for name in names if name != FIND]
     limits: dict[str, Any] = {
         "frames": max_frames,
@@ -68,12 +68,32 @@ def evaluate(
 
     async def work() -> Summary:
         with open_store(Path(out)) as store:
+            if ray is None:  # a cluster's nodes may have files that this machine lacks
+                _check_videos(questions, begun=bool(store.latest))
             ready = await run_all(questions, names, setup, store, concurrency, ray)
             summary = await asyncio.to_thread(write_report, store, questions, names, rules, ready.model)
         if all(figures["failed"] == figures["questions"] for figures in summary.values()):
-            raise LonglookError(
-                f"No question could be asked. {store.folder / 'results.csv'} says why for each."
-            )
+            reason = next(iter(summary[names[0]]["failures"]))
+            raise LonglookError(f"No question could be asked. {reason}")
         return summary
 
     return wait_for(work())
+
+
+def _strategies(questions: Sequence[Item], named: Sequence[str], baselines: bool) -> list[str]:
+    only_queries = all(item.answer is None and item.spans for item in questions)
+    chosen = [named] if isinstance(named, str) else list(named)
+    chosen = chosen or ([FIND] if only_queries else ["scout", "uniform"])
+    return list(dict.fromkeys([*chosen, *BASELINES] if baselines else chosen))
+
+
+def _check_videos(questions: Sequence[Item], begun: bool) -> None:
+    """Says at once what would otherwise come out hours later."""
+    lacking = [item.video for item in questions if item.lacks_video]
+    if len(lacking) == len(questions) and not begun:
+        raise InputError(f"None of the videos is there, such as {lacking[0]}. Give their folder as --videos.")
+    if lacking:
+        events.notice(
+            f"The video is missing for {len(lacking)} of {len(questions)} questions, such as {lacking[0]}. "
+            "The others go on."
+        )

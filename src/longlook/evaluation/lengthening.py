@@ -39,6 +39,8 @@ def lengthen(
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty. Give a new folder as --out.")
     usable = [item for item in questions if _can_be_scored(item)]
+    if not usable:
+        raise InputError("No question has an answer to be scored against. Give a set that has its answers.")
     if len(usable) < len(questions):
         events.notice(f"Left out {len(questions) - len(usable)} questions that have no usable answer.")
     parts = _open_all(questions)
@@ -50,11 +52,8 @@ def lengthen(
         starts = [0, *accumulate(part.duration for part in joined)]
         timeline = folder / f"{number:04}"
         _link(joined, timeline)
-        places[video] = (
-            timeline,
-            _write_subtitles(joined, starts, timeline.with_suffix(".json")),
-            starts[place],
-        )
+        subtitles = _write_subtitles(joined, starts, timeline.with_suffix(".json"))
+        places[video] = timeline, subtitles, starts[place]
     moved = [_moved(item, *places[item.video]) for item in usable if item.video in places]
     return write_questions(moved, folder / "questions.jsonl")
 

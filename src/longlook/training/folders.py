@@ -1,6 +1,5 @@
-"""A stage's folder, which one run writes at a time, and a later run goes on with."""
+"""What a stage's folder holds, and what it must have been begun with for a run to go on with it."""
 
-import hashlib
 import json
 import shutil
 from collections.abc import Iterator
@@ -8,48 +7,44 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from longlook.cache import replacing
 from longlook.errors import InputError
-from longlook.evaluation.questions.item import reading
+from longlook.evaluation.folders import ELSEWHERE, FolderKind, digest
 from longlook.strategies.zoomer.defaults import prompts_of, rules_of
 from longlook.strategies.zoomer.settings import Settings
 
-_FORMAT = 1
+STAGE = FolderKind("training.json", format=1, writes=("[!.]*",))
+DATASET = "dataset"
 _CONFIG = "config.json"
-_ELSEWHERE = "Give another --out."
 
 
 @contextmanager
 def claim(folder: Path, facts: dict[str, Any]) -> Iterator[None]:
-    """`facts` are all that the folder's work depends on. It is refused if it was begun under others."""
-    header = folder / "training.json"
-    if not header.exists() and any(not path.name.startswith(".") for path in folder.glob("*")):
-        raise InputError(
-            f"{folder} holds files that are not from this stage, and could be lost. {_ELSEWHERE}"
-        )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"Another run is training in {folder}. Wait for it to end.") from None
-    except OSError as error:
-        raise InputError(f"Cannot make {folder}: {error.strerror}. {_ELSEWHERE}") from None
-    with lock:
-        now = json.loads(json.dumps({"format": _FORMAT} | facts, default=str))
-        with reading(str(header), _ELSEWHERE):
-            then = json.loads(header.read_bytes()) if header.exists() else now
-            changed = [name for name in then | now if then.get(name) != now.get(name)]
-        if changed:
+    """`facts` are all that the folder's work depends on. Work that was done under others is refused."""
+    with STAGE.claim(folder) as then:
+        now = json.loads(json.dumps(facts, default=str))
+        changed = [name for name in then | now if then.get(name) != now.get(name)]
+        if changed and _holds_work(folder):
             name = changed[0]
             raise InputError(
                 f"{folder} was begun with {name} = {then.get(name)}, and now it is {now.get(name)}. "
-                f"{_ELSEWHERE}"
+                f"{ELSEWHERE}"
             )
-        with replacing(header) as partial:
-            partial.write_text(json.dumps(now, indent=1))
+        STAGE.save(folder, now)
         yield
+
+
+def _holds_work(folder: Path) -> bool:
+    """A run that failed at once, on a wrong key or for lack of memory, leaves none."""
+    return any(path.is_file() and path.name != STAGE.header for path in folder.rglob("[!.]*"))
+
+
+def dataset_in(folder: Path) -> Path:
+    if not (folder / DATASET).is_dir():
+        raise InputError(
+            f"{folder} holds no episodes. Give the --out of `longlook train collect` or `reflect`, "
+            "or a JSON file in LLaMA-Factory's format."
+        )
+    return folder / DATASET
 
 
 @contextmanager
@@ -72,10 +67,6 @@ def move_model(partial: Path, out: Path) -> None:
     for file in sorted(partial.iterdir(), key=lambda file: file.name == _CONFIG):
         if not file.name.startswith(("adapter_", "README", "training_args")):
             file.replace(out / file.name)
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 def facts_of(settings: Settings) -> dict[str, Any]:

@@ -4,16 +4,14 @@ A lamp glows white, and soon after it flashes a colour for half a second. A glan
 the glow and never the colour. A zoom at one frame a second still misses two flashes in five.
 """
 
-from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
 from PIL import Image, ImageDraw
 
-from longlook import events
-from longlook.drawing import write_video
-from longlook.evaluation.questions.item import Item
-from longlook.evaluation.questions.own_format import write_questions
+from longlook.drawing import Scene
+from longlook.evaluation import Item
+from longlook.evaluation.generator import draw_set
 
 QUESTION = "Which colour does the lamp flash?"
 COLOURS = {"red": (230, 40, 40), "green": (40, 200, 60), "blue": (50, 80, 240), "yellow": (240, 210, 30)}
@@ -23,22 +21,18 @@ _DELAYS = (0.5, 1, 1, 1, 1.5)
 
 def draw_lamps(folder: Path, count: int, seed: str) -> Path:
     """Draws the videos that are not there yet. Returns their questions file."""
-    folder.mkdir(parents=True, exist_ok=True)
-    items = []
+    scenes = []
     for number in range(1, count + 1):
         random, video = Random(f"{seed} {number}"), folder.absolute() / f"{seed}-{number}.mp4"
         glow, answer = random.randrange(0, _SECONDS - 1, 2), random.randrange(len(COLOURS))
         flash = glow + random.choice(_DELAYS)
-        if not video.exists():
-            lit = {glow: (255, 255, 255), flash: [*COLOURS.values()][answer]}
-            write_video(video, _scene(random, lit), _SECONDS, _FPS)
-        span = (flash, flash + 1 / _FPS)
-        items.append(Item(video.stem, str(video), QUESTION, [*COLOURS], "ABCD"[answer], [span]))
-        events.progress("Drawing all videos", number, count)
-    return write_questions(items, folder / "questions.jsonl")
+        lit = {glow: (255, 255, 255), flash: [*COLOURS.values()][answer]}
+        item = Item(video.stem, str(video), QUESTION, [*COLOURS], "ABCD"[answer], [(flash, flash + 1 / _FPS)])
+        scenes.append((item, _scene(random, lit)))
+    return draw_set(scenes, folder, _SECONDS, _FPS)
 
 
-def _scene(random: Random, lit: dict[float, tuple[int, int, int]]) -> Callable[[float], Image.Image]:
+def _scene(random: Random, lit: dict[float, tuple[int, int, int]]) -> Scene:
     """Each video has a wall of its own colour, and a lamp of its own size and place."""
     wall = tuple(random.randrange(30, 90) for _ in "RGB")
     radius = random.randrange(14, 22)

@@ -5,38 +5,26 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from trl.trainer.sft_config import SFTConfig
-
 from longlook import events
 from longlook.errors import InputError, LonglookError
 from longlook.evaluation import Item, evaluate
 from longlook.strategies.zoomer.defaults import prompts_of
 from longlook.training.episodes import data
-from longlook.training.episodes.collect import Tally, collect, open_judge, reflect
+from longlook.training.episodes.collect import collect, reflect
 from longlook.training.episodes.experts import MISSED
+from longlook.training.episodes.journal import Tally
 from longlook.training.lamps import draw_lamps
-from longlook.training.learning.fitting import arguments, find, processes
-from longlook.training.learning.grpo import grpo, grpo_arguments
-from longlook.training.learning.sft import sft
-from longlook.training.learning.tiny import tiny_model
 from longlook.training.questions import read_questions
-from longlook.training.recipe import TINY, Recipe
+from longlook.training.recipe import TINY, Recipe, processes
+from longlook.training.stages import find_weights, grpo, sft
 
 ZOOMING, DENIED = "zoomer", "zoomer:zooms=0"
 
 
 def run_recipe(recipe: Recipe, out: Path) -> dict[str, Any]:
     """Gives the trained `model`, and the `accuracy` of each stage on the test questions, if there are any."""
-    if processes() > 1:
-        raise InputError("`train run` is one process. Launch `train sft` and `train grpo` for several.")
-    if not recipe.model or not (recipe.cold_start or recipe.rl):
-        raise InputError("There is nothing to train. Set the recipe's model, and cold_start or rl.")
+    _check(recipe, out)
     items, test = questions_of(recipe, out)
-    # A mistake in a late stage's settings should not wait for the early ones.
-    arguments(SFTConfig, recipe.sft, out, recipe.seed)
-    if recipe.rl:
-        grpo_arguments(recipe, recipe.zoomer, out, len(items))
-
     model, accuracy = starting_model(recipe, items, out), {}
     if recipe.cold_start:
         model = _cold_start(recipe, items, model, out)
@@ -48,21 +36,45 @@ def run_recipe(recipe: Recipe, out: Path) -> dict[str, Any]:
     return {"model": model, "questions": len(test), "accuracy": accuracy if test else {}}
 
 
+def _check(recipe: Recipe, out: Path) -> None:
+    """A mistake in a late stage's settings should not wait for the early ones, nor a plain one for torch."""
+    if processes() > 1:
+        raise InputError("`train run` is one process. Launch `train sft` and `train grpo` for several.")
+    if not recipe.model or not (recipe.cold_start or recipe.rl):
+        raise InputError("There is nothing to train. Set the recipe's model, and cold_start or rl.")
+    if recipe.questions:
+        count = len(questions_of(recipe, out)[0])
+    elif recipe.lamps:
+        count = recipe.lamps.train
+    else:
+        raise InputError("The recipe names no questions. Add --set questions=FILE.")
+    recipe.sft.check_batch()
+    if recipe.rl:
+        recipe.grpo.check_rounds(count)
+
+    from longlook.training.learning.grpo import grpo_arguments
+    from longlook.training.learning.sft import sft_arguments
+
+    sft_arguments(recipe, out)
+    if recipe.rl:
+        grpo_arguments(recipe, out)
+
+
 def questions_of(recipe: Recipe, out: Path) -> tuple[list[Item], list[Item]]:
     """To train on, and to test on."""
     train, test = recipe.questions, recipe.test
     if not train and recipe.lamps:
         train = draw_lamps(out / "videos" / "train", recipe.lamps.train, f"train-{recipe.seed}")
         test = test or draw_lamps(out / "videos" / "test", recipe.lamps.test, f"test-{recipe.seed}")
-    if not train:
-        raise InputError("The recipe names no questions. Add --set questions=FILE.")
     how = recipe.benchmark, recipe.videos, recipe.seed
-    return read_questions(train, *how), read_questions(test, *how) if test else []
+    return read_questions(train, *how) if train else [], read_questions(test, *how) if test else []
 
 
 def starting_model(recipe: Recipe, items: Sequence[Item], out: Path) -> str:
     if recipe.model != TINY:
-        return find(recipe.model or "").name
+        return find_weights(recipe.model or "").name
+    from longlook.training.learning.tiny import tiny_model
+
     episodes = data.load(_exemplars(recipe, items, out))["messages"]
     texts = (block["text"] or "" for messages in episodes for said in messages for block in said["content"])
     after_a_miss = [MISSED, *re.split("{[{%#].*?[}%#]}", prompts_of(recipe.zoomer))]  # which no exemplar has
@@ -74,7 +86,7 @@ def examine(recipe: Recipe, test: Sequence[Item], model: Path, strategies: Seque
     if not test:
         return {}
     out, name = model.with_name(f"test-{model.name}"), f"local:{model.absolute()}"
-    summary = evaluate(test, out, strategies, name, judge=open_judge(recipe), subtitles=False)
+    summary = evaluate(test, out, strategies, name, judge=recipe.open_judge(), subtitles=False)
     return {strategy: summary[strategy]["accuracy"] for strategy in strategies}
 
 
@@ -95,8 +107,8 @@ def _exemplars(recipe: Recipe, items: Sequence[Item], out: Path) -> Path:
 
 
 def _require_all(tally: Tally) -> None:
-    """Later stages cannot be resumed on data that has grown since."""
-    if tally.played < tally.questions:
+    """Later stages cannot be resumed on data that has grown since. A broken video is not waited for."""
+    if tally.played + tally.unplayable < tally.questions:
         raise LonglookError(
             f"Only {tally.played} of {tally.questions} questions were played. Run the command again, or "
             "lower the recipe's limit."

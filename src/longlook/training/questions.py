@@ -5,12 +5,12 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from string import ascii_uppercase
 
 from longlook.errors import InputError
 from longlook.evaluation import load_questions
-from longlook.evaluation.questions.item import Item, reading
-from longlook.evaluation.questions.rows import Row, json_rows
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.questions.options import split_options
+from longlook.evaluation.questions.rows import Row, json_rows, reading
 from longlook.run import Question
 from longlook.strategies.zoomer.episode import Episode
 from longlook.strategies.zoomer.settings import Settings
@@ -34,7 +34,7 @@ def read_questions(
     for item in items:
         if item.answer is None:
             raise InputError(f"Question {item.id} of {path} has no answer to learn from. Add it.")
-        if "://" not in item.video and not Path(item.video).exists():
+        if item.lacks_video:
             raise InputError(f"There is no video {item.video}. Name the videos' folder with --videos.")
     return items
 
@@ -42,8 +42,7 @@ def read_questions(
 def begin(item: Item, settings: Settings) -> Episode:
     """The episode that `ask` would play."""
     video = Video(item.video)
-    end = min(item.end or video.duration, video.duration)
-    return Episode(video, str(Question(item.question, item.options)), settings, span=(0, end))
+    return Episode(video, str(Question(item.question, item.options)), settings, span=(0, item.end_in(video)))
 
 
 def _is_released(path: Path) -> bool:
@@ -61,24 +60,11 @@ def _released(path: Path, videos: Path | None) -> list[Item]:
 def _item(id: str, row: Row, videos: Path) -> Item:
     problem, solution = row["problem"].replace("<image>", "", 1).strip(), str(row["solution"]).strip()
     is_open = (row.get("extra_info") or {}).get("answer_type") == "open_ended"
-    text, *options = [problem] if is_open else split_options(problem)
+    text, options = (problem, []) if is_open else split_options(problem)
     if options and not (letter := Question(text, options).read_choice(solution)):
         raise ValueError(f"the solution {solution!r} is none of the options")
     (video,) = row["videos"]
     return Item(id, str(videos / video), text, options, letter if options else solution)
-
-
-def split_options(problem: str) -> list[str]:
-    """The question, then its options, whether each has a line or they run on."""
-    for gap in (r"\n\s*", r"\s+"):
-        pieces = [problem]
-        for letter in ascii_uppercase:
-            if len(parts := re.split(rf"{gap}\(?{letter}[.):]\s+", pieces[-1], maxsplit=1)) == 1:
-                break
-            pieces[-1:] = parts
-        if len(pieces) > 2:
-            return pieces
-    return [problem]
 
 
 def _listed(path: Path, videos: Path | None, seed: int) -> Iterator[Item]:

@@ -1,5 +1,6 @@
 """Every setting of training, from a TOML file. The defaults are the paper's, except for the batch sizes."""
 
+import os
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,13 +18,24 @@ from pydantic import (
 )
 
 from longlook.errors import InputError
-from longlook.settings import first_problem
+from longlook.models import Model, open_model, settings_for
+from longlook.settings import first_problem, load_settings
 from longlook.strategies.zoomer.settings import Settings
 from longlook.text import read_text
 
 SHIPPED = Path(__file__).with_name("recipes")
 TINY, SCRIPTED = "tiny", "scripted"
 _PATHS = ("questions", "test", "videos")
+
+
+def processes() -> int:
+    """How many were launched to train together."""
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def leads() -> bool:
+    """Whether this is the one process that writes and speaks."""
+    return int(os.environ.get("RANK", 0)) == 0
 
 
 class _Table(BaseModel):
@@ -67,6 +79,13 @@ class Fitting(_Table):
     """Episodes that one process holds at once."""
     save_steps: PositiveInt = 20
 
+    def check_batch(self) -> None:
+        if self.batch % (self.device_batch * processes()):
+            raise InputError(
+                f"A batch of {self.batch} cannot be split among {processes()} process(es) that hold "
+                f"{self.device_batch} each. Change batch or device_batch."
+            )
+
 
 class Sft(Fitting):
     learning_rate: float = Field(default=5e-6, gt=0)
@@ -90,6 +109,23 @@ class Grpo(Fitting):
     epsilon_high: float = Field(default=0.27, ge=0)
     beta: float = Field(default=0.001, ge=0)
     entropy_coef: float = 0.001
+
+    @property
+    def episodes(self) -> int:
+        """In one round of play."""
+        return self.batch * self.updates
+
+    def check_rounds(self, questions: int) -> None:
+        self.check_batch()
+        if self.episodes % (self.num_generations * processes()):
+            raise InputError(
+                f"Each of {processes()} process(es) must play whole groups of {self.num_generations}, and "
+                f"{self.episodes} episodes do not give that. Change grpo.batch, updates or num_generations."
+            )
+        if questions < (needed := self.episodes // self.num_generations):
+            raise InputError(
+                f"A round plays {needed} questions, and there are {questions}. Lower grpo.batch."
+            )
 
 
 class Recipe(_Table):
@@ -130,6 +166,14 @@ class Recipe(_Table):
             raise ValueError("index and subtitles are for asking, and training has neither")
         return settings
 
+    def open_model(self, name: str) -> Model:
+        """A plain name is a folder, or else a model on the expert's server."""
+        beside = load_settings(model=self.expert, base_url=self.base_url) if self.base_url else None
+        return open_model(settings_for(f"local:{name}" if Path(name).is_dir() else name, beside))
+
+    def open_judge(self) -> Model | None:
+        return self.open_model(self.judge) if self.judge else None
+
 
 def load_recipe(name: str | Path | None = None, changes: Sequence[str] = (), **flags: Any) -> Recipe:
     """A shipped recipe or a file, or else the defaults. Each change is like `grpo.beta=0`.
@@ -159,15 +203,14 @@ def locate(name: str | Path) -> Path:
     return path
 
 
-def _merged(values: Any, flags: Any) -> Any:
-    if not isinstance(flags, dict):
-        return flags
-    given = {name: flag for name, flag in flags.items() if flag is not None}
-    return (
-        values | {k: _merged(values.get(k, {}), v) for k, v in given.items()}
-        if isinstance(values, dict)
-        else values
-    )
+def _merged(values: Any, flags: dict[str, Any]) -> Any:
+    if not isinstance(values, dict):  # the recipe has a value where a table belongs, which `Recipe` reports
+        return values
+    merged = dict(values)
+    for name, flag in flags.items():
+        if flag is not None:
+            merged[name] = _merged(values.get(name, {}), flag) if isinstance(flag, dict) else flag
+    return merged
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -177,10 +220,21 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not readable TOML: {error}. Correct it.") from None
     if not values:
         raise InputError(f"{path} holds no settings. `longlook train recipe cpu` prints one to start from.")
-    for table, key in [(values.get("zoomer"), "prompts"), *((values, key) for key in _PATHS)]:
-        if isinstance(table, dict) and isinstance(table.get(key), str):
-            beside, ours = path.parent / table[key], SHIPPED / table[key]
-            table[key] = ours if ours.exists() and not beside.exists() else beside
+    return _with_paths_from(path.parent, values)
+
+
+def _with_paths_from(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
+    for key in _PATHS:
+        if isinstance(values.get(key), str):
+            values[key] = folder / values[key]
+    model = values.get("model")
+    if isinstance(model, str) and model != TINY and (folder / model / "config.json").is_file():
+        values["model"] = str(folder / model)
+    zoomer = values.get("zoomer")
+    if isinstance(zoomer, dict) and isinstance(prompts := zoomer.get("prompts"), str):
+        # A copy of a shipped recipe still finds the shipped prompts.
+        shipped = (SHIPPED / prompts).exists() and not (folder / prompts).exists()
+        zoomer["prompts"] = (SHIPPED if shipped else folder) / prompts
     return values
 
 

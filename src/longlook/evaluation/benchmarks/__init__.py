@@ -9,8 +9,8 @@ from longlook.errors import InputError
 from longlook.evaluation.benchmarks import loaders, official
 from longlook.evaluation.benchmarks.loaders import Items, Source
 from longlook.evaluation.benchmarks.media import Media
-from longlook.evaluation.questions.item import Item, reading
-from longlook.evaluation.questions.rows import Row, Rows, json_rows, parquet_rows
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.questions.rows import Row, Rows, json_rows, parquet_rows, reading
 from longlook.evaluation.scoring.result import Marked
 
 
@@ -21,6 +21,7 @@ class Benchmark:
     """The pattern of its files, where they are several in one folder."""
     rows: Callable[[Path], Rows] = json_rows
     figures: Callable[[Marked, Marked], Mapping[str, float | None]] = lambda marked, blind: {}
+    """Its own headline figures, from a strategy's results and those of `blind`."""
     submission: Callable[[Marked], Any] = official.answers_by_id
 
     def read(self, path: Path, videos: Path) -> Iterator[tuple[str, Item]]:

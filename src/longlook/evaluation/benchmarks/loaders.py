@@ -11,13 +11,13 @@ from typing import Any
 from longlook.errors import InputError
 from longlook.evaluation.benchmarks.media import Media
 from longlook.evaluation.questions.item import Item
+from longlook.evaluation.questions.options import split_options
 from longlook.evaluation.questions.own_format import parse_spans
 from longlook.evaluation.questions.rows import Row, Rows, json_rows
 from longlook.text import read_text
 
 Items = Iterator[Item]
 
-_OPTION_LINE = re.compile(r"^[ \t]*\(?([A-Z])[.)][ \t]+(.+)$", re.MULTILINE)
 _DISCIPLINES = ("Art", "Business", "Engineering", "Humanities", "Medicine", "Science")
 
 
@@ -78,7 +78,12 @@ def lvbench(row: Row, source: Source) -> Items:
         except InputError:  # it is only a hint, and is not part of the score
             spans = []
         yield Item(
-            str(qa["uid"]), video, *_split(qa["question"]), qa["answer"], spans, _groups(qa, "question_type")
+            str(qa["uid"]),
+            video,
+            *split_options(qa["question"]),
+            qa["answer"],
+            spans,
+            _groups(qa, "question_type"),
         )
 
 
@@ -147,7 +152,7 @@ def long_video_reason(row: Row, source: Source) -> Items:
     yield Item(
         str(row.get("problem_id", source.number)),
         source.media.video(video, Path(video).name),
-        *_split(row["problem"].removeprefix("<image>")),
+        *split_options(row["problem"].removeprefix("<image>")),
         re.sub(r"</?answer>", "", row.get("solution") or row["answer"]).strip(),
         groups=_groups(row, "problem_type"),
     )
@@ -166,14 +171,6 @@ def charades_rows(path: Path) -> Rows:
                 f"{path}, line {number}",
                 dict(zip(("moment", "sentence"), line.split("##", 1), strict=False)),
             )
-
-
-def _split(text: str) -> tuple[str, list[str]]:
-    """A question and the options written under it, which are not always in order."""
-    options = dict(_OPTION_LINE.findall(text))
-    if sorted(options) != list(LETTERS[: len(options)]):
-        raise ValueError(f"its options are lettered {', '.join(options)}")
-    return _OPTION_LINE.sub("", text).strip(), [options[letter] for letter in sorted(options)]
 
 
 def _letter(index: int | None) -> str | None:

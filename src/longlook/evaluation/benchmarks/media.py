@@ -5,20 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-_NOT_VIDEO = {
-    ".srt",
-    ".vtt",
-    ".ass",
-    ".json",
-    ".txt",
-    ".jpg",
-    ".png",
-    ".webp",
-    ".mp3",
-    ".wav",
-    ".m4a",
-    ".part",
-}
+from longlook.video.sources import VIDEO_SUFFIXES
 
 
 class Media:
@@ -35,7 +22,7 @@ class Media:
         return _nearest([path for path in self._like(name) if path.name == PurePosixPath(name).name])
 
     def _in_other_container(self, name: str) -> Path | None:
-        return _nearest([path for path in self._like(name) if path.suffix.lower() not in _NOT_VIDEO])
+        return _nearest([path for path in self._like(name) if VIDEO_SUFFIXES.fullmatch(path.suffix)])
 
     def _like(self, name: str) -> list[Path]:
         wanted = PurePosixPath(name)
@@ -46,7 +33,10 @@ class Media:
     @cached_property
     def _by_stem(self) -> dict[str, list[Path]]:
         paths = defaultdict(list)
-        for folder, _, names in os.walk(self._folder, followlinks=True):
+        for folder, inside, names in os.walk(self._folder, followlinks=True):
+            here = Path(folder).resolve()
+            # A link back up would be followed without end.
+            inside[:] = [name for name in inside if not here.is_relative_to((here / name).resolve())]
             for name in names:
                 paths[Path(name).stem].append(Path(folder, name))
         return paths

@@ -39,9 +39,9 @@ def indices_by_id(marked: Marked) -> Any:
 
 def mlvu_rows(marked: Marked) -> Any:
     answers = answers_by_id(marked)
+    tasks = {item.id: task for item, _ in marked for task in item.groups.get("question_type", ())}
     return [
-        {"question_id": item.id, "question_type": item.groups["question_type"][0], "option": answers[item.id]}
-        for item, _ in marked
+        {"question_id": id, "question_type": tasks.get(id), "option": said} for id, said in answers.items()
     ]
 
 
@@ -52,7 +52,7 @@ def video_mme_videos(marked: Marked) -> Any:
         videos[name]["questions"].append(
             {
                 "question_id": item.id,
-                "task_type": facts.pop("task_type"),
+                "task_type": facts.pop("task_type", None),
                 "question": item.question,
                 "options": [f"{letter}. {option}" for letter, option in item.lettered.items()],
                 "answer": item.answer,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from random import Random
 from string import ascii_uppercase
@@ -12,6 +13,9 @@ from longlook.evaluation.generator.cases import KINDS, SLOTS, Case, Stage
 from longlook.evaluation.questions.item import Item
 from longlook.evaluation.questions.own_format import write_questions
 from longlook.times import format_time, parse_time
+from longlook.video.limits import MAX_HOURS
+
+_MOST_OF_A_KIND = 10_000
 
 
 def make_case(kind: str, seed: int | str, seconds: int, event_seconds: int = 6) -> Case:
@@ -39,16 +43,15 @@ def generate(
     seed: int = 0,
 ) -> Path:
     """Draws `count` videos of each kind, except any that are there. Returns their questions file."""
-    if count < 1:
-        raise InputError(f"--count cannot be {count}. Give a number from 1 up.")
+    if not 1 <= count <= _MOST_OF_A_KIND:
+        raise InputError(f"--count cannot be {count}. Give a number from 1 to {_MOST_OF_A_KIND:,}.")
     folder, seconds = Path(out).absolute(), round(parse_time(length))
-    cases = {
-        (kind, f"{kind}-{seed}-{number}"): make_case(kind, f"{seed} {number}", seconds, event_seconds)
-        for number in range(1, count + 1)
-        for kind in kinds or KINDS
-    }
-    items = [
-        Item(
+    if seconds > MAX_HOURS * 3600:
+        raise InputError(f"A video can last at most {MAX_HOURS:,} hours. Lower --length.")
+    scenes = []
+    for number, kind in product(range(1, count + 1), dict.fromkeys(kinds or KINDS)):
+        id, case = f"{kind}-{seed}-{number}", make_case(kind, f"{seed} {number}", seconds, event_seconds)
+        item = Item(
             id=id,
             video=str(folder / f"{id}-{seconds}s-{event_seconds}s.mp4"),
             question=case.question,
@@ -57,11 +60,15 @@ def generate(
             spans=case.spans,
             groups={"category": [kind]},
         )
-        for (kind, id), case in cases.items()
-    ]
-    path = write_questions(items, folder / "questions.jsonl")
-    for done, (item, case) in enumerate(zip(items, cases.values(), strict=True), 1):
-        if not Path(item.video).exists():
-            drawing.write_video(Path(item.video), drawing.lakeside(case.visits), seconds)
-        events.progress("Drawing all videos", done, len(items))
+        scenes.append((item, drawing.lakeside(case.visits)))
+    return draw_set(scenes, folder, seconds)
+
+
+def draw_set(scenes: Sequence[tuple[Item, drawing.Scene]], folder: Path, seconds: int, fps: int = 1) -> Path:
+    """Writes the questions file, which it returns, and draws those of its videos that are not there yet."""
+    path = write_questions([item for item, _ in scenes], folder / "questions.jsonl")
+    for done, (item, scene) in enumerate(scenes, 1):
+        if item.lacks_video:
+            drawing.write_video(Path(item.video), scene, seconds, fps)
+        events.progress("Drawing all videos", done, len(scenes))
     return path

@@ -1,13 +1,14 @@
 """The one record that every question file is read into."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from longlook.errors import InputError
 from longlook.run import Question
 from longlook.spans import Span
+from longlook.video import Video
+from longlook.video.sources import is_url
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Item:
     """Nothing later may be looked at."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "id", str(self.id))
         object.__setattr__(self, "options", tuple(self.lettered.values()))  # checked, and without "A. "
         object.__setattr__(self, "spans", tuple((float(start), float(end)) for start, end in self.spans))
 
@@ -38,20 +40,14 @@ class Item:
     def lettered(self) -> dict[str, str]:
         return Question(self.question, self.options).options
 
+    @property
+    def lacks_video(self) -> bool:
+        return not is_url(str(self.video)) and not os.path.exists(os.path.expanduser(self.video))  # noqa: PTH110, PTH111
+
+    def end_in(self, video: Video) -> float:
+        return min(self.end or video.duration, video.duration)
+
     def is_answered_by(self, choice: str | None) -> bool:
         """Options are compared by their text, because some benchmarks offer the same one twice."""
         options = self.lettered
         return choice in options and options[choice] == options.get(self.answer or "")
-
-
-@contextmanager
-def reading(place: str, cure: str) -> Iterator[None]:
-    """Turns whatever is wrong with a record into one line that says where it is."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    except KeyError as error:
-        raise InputError(f"{place}: there is no {error}. {cure}") from None
-    except (ValueError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
-        raise InputError(f"{place}: {error}. {cure}") from None

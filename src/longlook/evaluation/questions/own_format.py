@@ -1,33 +1,44 @@
-"""longlook's own question files: JSON Lines, or the same columns in a spreadsheet."""
+"""longlook's own question files: JSON Lines, or the same columns as CSV or Parquet."""
 
+import ast
 import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from longlook.cache import replacing
 from longlook.errors import InputError
-from longlook.evaluation.questions.item import Item, reading
-from longlook.evaluation.questions.rows import Row, csv_rows, json_rows, key
+from longlook.evaluation.questions.item import Item
+from longlook.evaluation.questions.rows import (
+    Row,
+    Rows,
+    column_key,
+    csv_rows,
+    json_rows,
+    parquet_rows,
+    reading,
+)
 from longlook.run import Question
 from longlook.spans import Span
 from longlook.text import read_text
 from longlook.times import parse_time
+from longlook.video.sources import is_url
 
 _OPTION_COLUMN = re.compile(r"(?:option|choice) ?([a-z]|\d+)|([a-z])")
 _NUMBER = re.compile(r"\d+(\.\d+|,(?!\d{3}$)\d+)?([eE][+-]?\d+)?")
-_URL = re.compile(r"https?://", re.IGNORECASE)
+_LIST = re.compile(r"""\s*\[[\s\[]*[\d'"].*\]\s*""", re.DOTALL)
 _CURE = "Give video, question and answer, or name the file's --benchmark."
 
 
 def read_questions(path: Path, videos: Path) -> Iterator[tuple[str, Item]]:
-    is_table = path.suffix.lower() in (".csv", ".tsv", ".txt")
-    rows = csv_rows(path, {"question", "query"}) if is_table else json_rows(path)
-    for number, (place, row) in enumerate(rows, 1):
+    for number, (place, row) in enumerate(_rows(path), 1):
         with reading(place, _CURE):
-            given = {key(name): value for name, value in row.items() if value not in (None, "", [])}
+            given = {
+                column_key(name): value for name, value in row.items() if value not in (None, "", [], "[]")
+            }
             yield place, _item({"id": number} | given, videos)
 
 
@@ -44,9 +55,9 @@ def write_questions(items: Iterable[Item], path: Path) -> Path:
 
 def parse_spans(value: Any) -> list[Span]:
     """From `[75, 80]`, a list of those, or `1:15-1:20` with `;` between several."""
+    value = _unpacked(value)
     if isinstance(value, str):
-        is_json = value.lstrip().startswith("[")
-        value = json.loads(value) if is_json else [re.split(r"[-–]| to ", part) for part in value.split(";")]
+        value = [re.split(r"[-–]| to ", part) for part in value.split(";")]
     pairs = value if isinstance(value, list) and all(isinstance(pair, list) for pair in value) else [value]
     if not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
         raise InputError(f"The span {value!r} is not a start and an end. Write [75, 80] or 1:15-1:20.")
@@ -54,6 +65,16 @@ def parse_spans(value: Any) -> list[Span]:
     if any(end < start for start, end in spans):
         raise InputError(f"The span {value!r} ends before it starts. Swap the two times.")
     return spans
+
+
+def _rows(path: Path) -> Rows:
+    match path.suffix.lower():
+        case ".csv" | ".tsv" | ".txt":
+            return csv_rows(path, {"question", "query"})
+        case ".parquet":
+            return parquet_rows(path)
+        case _:
+            return json_rows(path)
 
 
 def _row(item: Item, folder: Path) -> Row:
@@ -80,11 +101,11 @@ def _item(row: Row, videos: Path) -> Item:
     span = [row["start"], row["end"]] if row.keys() & {"start", "end"} else row.get("span", [])
     if "query" in row and not span:
         raise InputError("A query has no span to be scored against. Add one.")
-    video, category = _text(row["video"]), row.get("category", [])
+    video, category = _text(row["video"]), _unpacked(row.get("category", []))
     categories = [_text(name) for name in (category if isinstance(category, list) else [category])]
     return Item(
         id=_text(row["id"]),
-        video=video if _URL.match(video) else str(_under(videos, video)),
+        video=video if is_url(video) else str(_under(videos, video)),
         question=question.text,
         options=list(question.options.values()),
         answer=None if "query" in row else _answer(question, _text(row["answer"])),
@@ -95,15 +116,11 @@ def _item(row: Row, videos: Path) -> Item:
 
 
 def _options(row: Row) -> Sequence[str]:
-    listed = row.get("options", row.get("choices"))
+    listed = _unpacked(row.get("options", row.get("choices")))
     if isinstance(listed, str):
-        listed = (
-            json.loads(listed)
-            if listed.startswith("[")
-            else re.split(r"\n" if "\n" in listed else r"\|", listed)
-        )
+        listed = listed.split("\n" if "\n" in listed else "|")
     if isinstance(listed, dict):
-        row, listed = {key(letter): option for letter, option in listed.items()}, None
+        row, listed = {column_key(letter): option for letter, option in listed.items()}, None
     if listed is not None:
         return [_text(option) for option in listed]
     labels = ((match[1] or match[2], row[name]) for name in row if (match := _OPTION_COLUMN.fullmatch(name)))
@@ -125,6 +142,19 @@ def _answer(question: Question, answer: str) -> str:
             f"{', '.join(question.options)}."
         )
     return letter
+
+
+def _unpacked(cell: Any) -> Any:
+    """A list that stands in one cell, as JSON or as Python writes it, which is how pandas saves one."""
+    if not (isinstance(cell, str) and _LIST.fullmatch(cell)):
+        return cell
+    with suppress(ValueError):
+        return json.loads(cell)
+    # Python would join 'a' 'b' into one text, and that is how NumPy writes two.
+    with suppress(ValueError, SyntaxError, MemoryError):
+        if not re.search(r"""['"]\s+['"]""", cell):
+            return ast.literal_eval(cell.strip())
+    raise InputError(f'{cell[:60]!r} is not a list. Write it like ["a", "b"] or [75, 80].')
 
 
 def _text(value: Any) -> str:

@@ -5,25 +5,39 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from longlook.errors import InputError
-from longlook.evaluation.questions.item import reading
 from longlook.extras import require
 from longlook.text import read_text
 
 Row = dict[str, Any]
 Rows = Iterator[tuple[str, Row]]
 
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
+
+
+@contextmanager
+def reading(place: str, cure: str) -> Iterator[None]:
+    """Turns whatever is wrong with a row into one line that says where it is."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except KeyError as error:
+        raise InputError(f"{place}: there is no {error}. {cure}") from None
+    except (ValueError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
+        raise InputError(f"{place}: {error}. {cure}") from None
 
 
 def json_rows(path: Path) -> Rows:
     """From objects one after another, however they are laid out, or from a list of them."""
     text, decoder = read_text(path), json.JSONDecoder()
     at, line = 0, 1
-    while (start := _skip_space(text, at)) < len(text):
+    while found := _NOT_SPACE.search(text, at):
+        start = found.start()
         line += text.count("\n", at, start)
         place = f"{path}, line {line}"
         try:
@@ -43,7 +57,7 @@ def csv_rows(path: Path, needed: set[str]) -> Rows:
     lines = io.StringIO(read_text(path)).readlines()
     for above, line in enumerate(lines):
         for delimiter in ",;\t|":
-            names = {key(name.strip(' "\n')) for name in line.split(delimiter)}
+            names = {column_key(name.strip(' "\n')) for name in line.split(delimiter)}
             if len(names) > 1 and names & needed:
                 return _table(path, ["\n"] * above + lines[above:], delimiter)
     raise InputError(
@@ -60,7 +74,7 @@ def parquet_rows(path: Path) -> Rows:
     return ((f"{path}, row {number}", row) for number, row in enumerate(rows, 1))
 
 
-def key(name: str) -> str:
+def column_key(name: str) -> str:
     """`Option_A` and ` option a ` are one column."""
     return " ".join(name.replace("_", " ").casefold().split())
 
@@ -72,7 +86,7 @@ def _table(path: Path, lines: list[str], delimiter: str) -> Rows:
     except csv.Error as error:
         raise InputError(f"{path}, line {table.line_num}: {error}. Check the quotation marks.") from None
     (place, names), *body = (row for row in rows if any(row[1]))
-    header = list(map(key, names))
+    header = list(map(column_key, names))
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise InputError(f"{place}: two columns are named {twice[0]!r}. Rename one.")
     for place, cells in body:
@@ -82,8 +96,3 @@ def _table(path: Path, lines: list[str], delimiter: str) -> Rows:
             )
         if cells != names:
             yield place, dict(zip(header, cells, strict=False))
-
-
-def _skip_space(text: str, at: int) -> int:
-    match = _SPACE.match(text, at)
-    return match.end() if match else at

@@ -13,7 +13,7 @@ from longlook.evaluation.benchmarks import Benchmark
 from longlook.evaluation.questions.item import Item
 from longlook.evaluation.report import tables
 from longlook.evaluation.report.plot import save_plot
-from longlook.evaluation.running.store import FORMAT, Store
+from longlook.evaluation.running.store import RESULTS, Store
 from longlook.evaluation.scoring.result import Marked
 from longlook.evaluation.scoring.summary import Summary, summarise
 from longlook.text import never_a_formula
@@ -26,12 +26,11 @@ def write_report(
     benchmark: Benchmark | None,
     model: str | None,
 ) -> Summary:
-    latest = {(result.id, result.strategy): result for result in store.results()}
-    marked = {name: [(item, latest[item.id, name]) for item in items] for name in strategies}
+    marked = {name: [(item, store.latest[item.id, name]) for item in items] for name in strategies}
     summary: Summary = {}
     for name, own in marked.items():
         rivals = {other: theirs for other, theirs in marked.items() if other != name}
-        summary[name] = {"format": FORMAT, "model": model, **summarise(own, rivals)}
+        summary[name] = {"format": RESULTS.format, "model": model, **summarise(own, rivals)}
         if benchmark:
             summary[name] |= benchmark.figures(own, marked.get("blind", []))
             _write(
@@ -46,8 +45,7 @@ def write_report(
 
 
 def _spreadsheet(marked: Mapping[str, Marked]) -> str:
-    text = io.StringIO("\ufeff")  # without the mark, Excel misreads UTF-8
-    text.seek(1)
+    text = io.StringIO()
     rows = [
         {
             "id": item.id,
@@ -61,17 +59,15 @@ def _spreadsheet(marked: Mapping[str, Marked]) -> str:
         for item, result in own
     ]
     csv.writer(text).writerows([rows[0], *(map(never_a_formula, row.values()) for row in rows)])
-    return text.getvalue().rstrip()
+    return "\ufeff" + text.getvalue().rstrip()  # without the mark, Excel misreads UTF-8
 
 
 def _slug(strategy: str) -> str:
     """A file name that no other spelling shares."""
     name = re.sub(r"[^\w=,.]", "-", strategy)[:100]
-    return (
-        name
-        if name == strategy.replace(":", "-", 1)
-        else f"{name}-{hashlib.sha256(strategy.encode()).hexdigest()[:8]}"
-    )
+    if name == strategy.replace(":", "-", 1):
+        return name
+    return f"{name}-{hashlib.sha256(strategy.encode()).hexdigest()[:8]}"
 
 
 def _write(path: Path, text: str) -> None:

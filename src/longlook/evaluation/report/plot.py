@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from longlook import events, extras
+from longlook.cache import replacing
 from longlook.evaluation.scoring.summary import Summary
 
 
@@ -34,4 +35,5 @@ def save_plot(summary: Summary, path: Path) -> None:
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right upper", frameon=False)
-    figure.savefig(path)
+    with replacing(path) as partial:
+        figure.savefig(partial)

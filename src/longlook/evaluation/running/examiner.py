@@ -16,14 +16,11 @@ from longlook.evaluation.questions.item import Item
 from longlook.evaluation.questions.subtitles import shifted_subtitles
 from longlook.evaluation.running.replay import Replaying
 from longlook.evaluation.scoring.grading import grade, overlap
-from longlook.evaluation.scoring.result import Cost, Result
+from longlook.evaluation.scoring.result import FIND, Cost, Result
 from longlook.index.subtitles import Subtitles
 from longlook.models import Model, ModelError, open_model
 from longlook.settings import Settings
 from longlook.video import Video
-
-FIND = "find"
-"""Stands where a strategy does, to score the search for a description."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +32,15 @@ class Setup:
     """The `max_...` keywords of `ask`."""
     subtitles: bool
 
+    @property
+    def hosted(self) -> bool:
+        return isinstance(self.model, Settings) and not (self.model.model or "local:").startswith("local:")
+
 
 @dataclass(frozen=True)
 class Ready:
+    """What is known only once the models are open."""
+
     model: str | None
     judge: str | None
     concurrency: int
@@ -59,10 +62,13 @@ class Examiner:
     async def attempt(self, run: str, item: Item, strategy: str) -> Result:
         """Whatever goes wrong with one question is its result, and stops no other."""
         notices: list[str] = []
-        replies = cache.entry("replies", run, item.id, strategy, item)
-        with events.listen(
-            lambda event: notices.append(event.data["text"]) if event.kind == "notice" else None
-        ):
+        replies = _replies_folder(run, item, strategy)
+
+        def keep_notice(event: events.Event) -> None:
+            if event.kind == "notice":
+                notices.append(event.data["text"])
+
+        with events.listen(keep_notice):
             try:
                 fields = await self._fields(item, strategy, replies)
             except Exception as error:
@@ -73,11 +79,11 @@ class Examiner:
 
     async def forget(self, run: str, item: Item, strategy: str) -> None:
         """Once the result is stored, its replies are of no more use."""
-        shutil.rmtree(cache.entry("replies", run, item.id, strategy, item), ignore_errors=True)
+        shutil.rmtree(_replies_folder(run, item, strategy), ignore_errors=True)
 
     async def _fields(self, item: Item, strategy: str, replies: Path) -> dict[str, Any]:
         video, model, judge = await asyncio.to_thread(self._open, item.video)
-        end = min(item.end or video.duration, video.duration)
+        end = item.end_in(video)
         if strategy == FIND or model is None:
             return await _find(item, video, end)
         answer = await ask_async(
@@ -119,6 +125,10 @@ class Examiner:
         if not self._setup.subtitles:
             return Subtitles()
         return shifted_subtitles(item, video) if item.subtitles_offset else item.subtitles
+
+
+def _replies_folder(run: str, item: Item, strategy: str) -> Path:
+    return cache.entry("replies", run, item.id, strategy, item)
 
 
 async def _find(item: Item, video: Video, end: float) -> dict[str, Any]:

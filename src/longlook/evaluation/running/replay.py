@@ -1,6 +1,5 @@
 """Replies to a question in progress, kept so that a killed run need not pay for them again."""
 
-import hashlib
 import pickle
 from collections import Counter
 from contextlib import suppress
@@ -8,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from longlook.cache import replacing
+from longlook.evaluation.folders import digest
 from longlook.models import Model, Reply, Request, Spend
 
 
@@ -23,12 +23,12 @@ class Replaying:
         return self._model.worst_case(request)
 
     async def reply(self, request: Request) -> Reply:
-        key = _digest(request)
+        key = _key(request)
         path = self._folder / f"{key}-{self._answered[key]}"  # asking twice must give two replies
         reply = _saved(path)
         if reply is None:
             reply = await self._model.reply(request)
-            with replacing(path) as partial:
+            with suppress(OSError), replacing(path) as partial:  # a full disk must not lose a paid reply
                 partial.write_bytes(pickle.dumps(reply))  # it holds the provider's own reasoning state
         self._answered[key] += 1
         self.limits = self._model.limits
@@ -42,9 +42,9 @@ def _saved(path: Path) -> Reply | None:
     return None
 
 
-def _digest(request: Request) -> str:
+def _key(request: Request) -> str:
     messages = [
         replace(message, parts=[part if isinstance(part, str) else part.digest for part in message.parts])
         for message in request.messages
     ]
-    return hashlib.sha256(repr(replace(request, messages=messages)).encode()).hexdigest()[:32]
+    return digest(replace(request, messages=messages))

@@ -7,68 +7,70 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from longlook import __version__, events
-from longlook.cache import replacing
 from longlook.errors import InputError
-from longlook.evaluation.questions.item import reading
+from longlook.evaluation.folders import ELSEWHERE, FolderKind
+from longlook.evaluation.questions.rows import reading
 from longlook.evaluation.scoring.result import Result
 
-FORMAT = 1
+RESULTS = FolderKind("run.json", format=1, writes=("results.*", "summary.*", "submission-*"))
 Facts = dict[str, dict[str, Any]]
 """All that results depend on, under "settings", "strategies", "questions" and "videos"."""
 
-_ELSEWHERE = "Give another --out."
-
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self._lines, self._header = folder, folder / "results.jsonl", folder / "run.json"
-        self.id = uuid.uuid4().hex
-        self._facts: Facts = {}
-        if self._header.exists():
-            with reading(str(self._header), _ELSEWHERE):
-                saved = json.loads(self._header.read_bytes())
-                if saved["format"] != FORMAT:
-                    raise ValueError(f"its format is {saved['format']}, and this longlook writes {FORMAT}")
-                self.id, self._facts = saved["id"], saved["facts"]
-        elif taken := [*folder.glob("results.*"), *folder.glob("summary.*"), *folder.glob("submission-*")]:
-            raise InputError(f"{taken[0]} is not from a run of longlook, and would be lost. {_ELSEWHERE}")
+    def __init__(self, folder: Path, header: dict[str, Any]) -> None:
+        self.folder, self._lines = folder, folder / "results.jsonl"
+        with reading(str(folder / RESULTS.header), ELSEWHERE):
+            self.id: str = header["id"] if header else uuid.uuid4().hex
+            self._facts: Facts = {kind: dict(facts) for kind, facts in header.get("facts", {}).items()}
+        self.latest: dict[tuple[str, str], Result] = {}
+        """Each question's last result, by its id and the strategy. The oldest comes first."""
+        for result in self._read():
+            self._remember(result)
 
-    def resume(self, facts: Facts) -> set[tuple[str, str]]:
-        """The questions and strategies that are done. Refuses if they were done under other facts."""
-        done = {(result.id, result.strategy) for result in self.results() if not result.failed}
-        ids, strategies = {id for id, _ in done}, {strategy for _, strategy in done}
-        binding = {"settings": facts["settings"] if done else (), "strategies": strategies}
-        began = self._facts.get("settings", {}).get("longlook", __version__) if done else __version__
-        facts = facts | {"settings": facts["settings"] | {"longlook": began}}
-        if began != __version__:
-            events.notice(
-                f"{self.folder} was begun by longlook {began}, whose strategies may differ. Its results are "
-                "kept. To ask them again, give another --out."
-            )
-        if self._facts.get("settings", facts["settings"]) != facts["settings"] and not done:
+    def begin(self, facts: Facts) -> None:
+        """Writes down what this run is made with. Refuses if finished results were made otherwise."""
+        done = [result for result in self.latest.values() if not result.failed]
+        before = self._facts.get("settings", {})
+        release = before.get("longlook", __version__) if done else __version__
+        facts = facts | {"settings": facts["settings"] | {"longlook": release}}
+        if done:
+            self._require_same(facts, "settings", set(facts["settings"]))
+            self._require_same(facts, "questions", {result.id for result in done})
+            self._require_same(facts, "videos", {result.id for result in done})
+        elif before != facts["settings"]:
             self.id = uuid.uuid4().hex  # replies that were kept came from another model
-        for kind, now in facts.items():
-            before = self._facts.get(kind, {})
-            for name in binding.get(kind, ids):
-                if name in now and now[name] != before.get(name, now[name]):
-                    change = f" ({before[name]} then, {now[name]} now)" if kind == "settings" else ""
-                    raise InputError(
-                        f"{self.folder} was run with other {kind}: {name!r} differs{change}. {_ELSEWHERE}"
-                    )
-            self._facts[kind] = before | now
-        with replacing(self._header) as partial:
-            partial.write_text(json.dumps({"format": FORMAT, "id": self.id, "facts": self._facts}, indent=1))
-        return done
+        if release == __version__:
+            self._require_same(facts, "strategies", {result.strategy for result in done})
+        else:
+            events.notice(
+                f"{self.folder} was begun by longlook {release}, whose strategies may differ. Its "
+                "results are kept. To ask them again, give another --out."
+            )
+        self._facts |= {kind: self._facts.get(kind, {}) | now for kind, now in facts.items()}
+        RESULTS.save(self.folder, {"id": self.id, "facts": self._facts})
 
     def add(self, result: Result) -> None:
         with self._lines.open("a", encoding="ascii", newline="\n") as file:
             file.write(json.dumps(result.model_dump()) + "\n")
+        self._remember(result)
 
-    def results(self) -> Iterator[Result]:
-        """In the order written. A last line that was cut short is removed, and its question asked again."""
+    def _remember(self, result: Result) -> None:
+        self.latest.pop((result.id, result.strategy), None)
+        self.latest[result.id, result.strategy] = result
+
+    def _require_same(self, facts: Facts, kind: str, names: set[str]) -> None:
+        before = self._facts.get(kind, {})
+        for name, now in facts[kind].items():
+            if name in names and before.get(name, now) != now:
+                change = f" ({before[name]} then, {now} now)" if kind == "settings" else ""
+                raise InputError(
+                    f"{self.folder} was run with other {kind}: {name!r} differs{change}. {ELSEWHERE}"
+                )
+
+    def _read(self) -> Iterator[Result]:
+        """A last line that was cut short is removed, so that its question is asked again."""
         if not self._lines.exists():
             return
         with self._lines.open("rb+") as file:
@@ -77,7 +79,8 @@ class Store:
                     file.truncate(file.tell() - len(line))
                     break
                 try:
-                    yield Result(**json.loads(line))
+                    if line.strip():
+                        yield Result(**json.loads(line))
                 except (ValueError, TypeError):
                     raise InputError(
                         f"{self._lines}, line {number} is damaged. Delete it to ask its question again."
@@ -86,12 +89,5 @@ class Store:
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock", thread_local=False).acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"Another run is writing to {folder}. Wait for it, or give another --out.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. {_ELSEWHERE}") from None
-    with lock:
-        yield Store(folder)
+    with RESULTS.claim(folder) as header:
+        yield Store(folder, header)

@@ -8,6 +8,9 @@ from pydantic import BaseModel
 from longlook.evaluation.questions.item import Item
 from longlook.run.answer import Status
 
+FIND = "find"
+"""Stands where a strategy does, to score the search for a description."""
+
 
 class Cost(BaseModel):
     frames: int = 0

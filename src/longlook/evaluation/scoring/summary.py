@@ -7,7 +7,7 @@ from typing import Any
 
 from longlook.evaluation.questions.item import Item
 from longlook.evaluation.scoring.intervals import mcnemar, paired_interval, wilson
-from longlook.evaluation.scoring.result import Cost, Marked, Result
+from longlook.evaluation.scoring.result import FIND, Cost, Marked, Result
 
 Summary = dict[str, dict[str, Any]]
 """By strategy, as it was typed."""
@@ -19,6 +19,7 @@ def summarise(marked: Marked, rivals: Mapping[str, Marked]) -> dict[str, Any]:
     return {
         **_score(marked),
         "failed": len(results) - len(tried),
+        "failures": _counts(result.text for result in results if result.failed),
         "accuracy_without_failed": accuracy([pair for pair in marked if not pair[1].failed]),
         "statuses": _counts(result.status for result in results),
         "graded_by": _counts(result.graded_by for result in results),
@@ -53,7 +54,7 @@ def _marks(marked: Marked) -> dict[str, bool]:
     return {
         item.id: bool(result.correct)
         for item, result in marked
-        if item.answer is not None or (item.spans and (result.failed or result.iou is not None))
+        if item.answer is not None or (item.spans and result.strategy == FIND)
     }
 
 

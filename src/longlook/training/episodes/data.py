@@ -8,9 +8,8 @@ from typing import Any
 import datasets
 from datasets import Dataset, Features, Image, List, Value
 
-from longlook.errors import InputError
 from longlook.models import Message, Picture
-from longlook.training.folders import scratch
+from longlook.training.folders import DATASET, dataset_in, scratch
 
 Record = dict[str, Any]
 """`messages`, each a `role` and blocks of `content`, and `images`, one for each block of type `image`."""
@@ -61,14 +60,9 @@ def save(dataset: Dataset, folder: Path) -> None:
     """With the pictures inside it, so that it can be moved or pushed to the hub."""
     with scratch(folder) as partial:
         dataset.save_to_disk(partial)
-        shutil.rmtree(folder / "dataset", ignore_errors=True)
-        partial.rename(folder / "dataset")
+        shutil.rmtree(folder / DATASET, ignore_errors=True)
+        partial.rename(folder / DATASET)
 
 
 def load(folder: Path) -> Dataset:
-    if not (folder / "dataset").is_dir():
-        raise InputError(
-            f"{folder} holds no episodes. Give the --out of `longlook train collect` or `reflect`, "
-            "or a JSON file in LLaMA-Factory's format."
-        )
-    return Dataset.load_from_disk(folder / "dataset")
+    return Dataset.load_from_disk(dataset_in(folder))

@@ -12,11 +12,11 @@ from datasets import Dataset, Image, List
 from longlook import events
 from longlook.cache import replacing
 from longlook.errors import InputError
-from longlook.evaluation.questions.item import reading
-from longlook.evaluation.questions.rows import Row, json_rows
+from longlook.evaluation.folders import digest
+from longlook.evaluation.questions.rows import Row, json_rows, reading
 from longlook.training.episodes import data
 from longlook.training.episodes.data import Record
-from longlook.training.folders import claim, digest
+from longlook.training.folders import claim
 
 _MARK = "<image>"
 _ROLES = {"human": "user", "observation": "user", "gpt": "assistant", "function_call": "assistant"}
@@ -95,6 +95,5 @@ def _record(row: Row, folder: Path) -> Record:
 
 def _blocks(role: str, content: str) -> list[Row]:
     pieces = re.split(f"({_MARK})", content) if role == "user" else [content.strip()]
-    return [data.IMAGE if piece == _MARK else data.text(piece) for piece in pieces if piece] or [
-        data.text("")
-    ]
+    blocks = [data.IMAGE if piece == _MARK else data.text(piece) for piece in pieces if piece]
+    return blocks or [data.text("")]

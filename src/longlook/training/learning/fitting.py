@@ -1,7 +1,6 @@
 """What fine-tuning and GRPO share: the model, TRL's arguments, checkpoints, and the finished folder."""
 
 import json
-import os
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import fields
@@ -18,14 +17,14 @@ from longlook import cache, events
 from longlook.errors import InputError, LonglookError
 from longlook.models.embedded import chat
 from longlook.models.embedded.device import best_device, best_dtype
-from longlook.models.embedded.hub import Weights, fetch
+from longlook.models.embedded.hub import Weights
 from longlook.models.embedded.loading import load
 from longlook.strategies.zoomer.defaults import carry
 from longlook.strategies.zoomer.settings import Settings
 from longlook.training.folders import claim, facts_of, is_model, move_model, scratch
 from longlook.training.learning.curves import Curves
 from longlook.training.learning.tokens import Template
-from longlook.training.recipe import TINY, Fitting, Recipe
+from longlook.training.recipe import Fitting, Recipe, leads, processes
 
 Config = TypeVar("Config", bound=TrainingArguments)
 _OURS = {"lora", "train_vision", "batch", "device_batch", "updates", "resamples"}
@@ -42,30 +41,15 @@ class Quiet(Trainer):
         """TRL writes one at every checkpoint, which takes longer than a small model's steps."""
 
 
-def processes() -> int:
-    return int(os.environ.get("WORLD_SIZE", 1))
-
-
-def leads() -> bool:
-    """Whether this is the one process that writes and speaks."""
-    return int(os.environ.get("RANK", 0)) == 0
-
-
 def arguments(kind: type[Config], stage: Fitting, out: Path, seed: int, **own: Any) -> Config:
     given = stage.model_dump(exclude=_OURS)
     if unknown := given.keys() - {field.name for field in fields(kind)}:
         raise InputError(f"There is no setting {min(unknown)!r} here or in TRL's {kind.__name__}. Remove it.")
-    accumulation, left_over = divmod(stage.batch, stage.device_batch * processes())
-    if left_over:
-        raise InputError(
-            f"A batch of {stage.batch} cannot be split among {processes()} process(es) that hold "
-            f"{stage.device_batch} each. Change batch or device_batch."
-        )
     gpu = best_device().type == "cuda"
     defaults: dict[str, Any] = {
         "output_dir": str(out / "checkpoints"),
         "per_device_train_batch_size": stage.device_batch,
-        "gradient_accumulation_steps": accumulation,
+        "gradient_accumulation_steps": stage.batch // (stage.device_batch * processes()),
         "seed": seed,
         "use_cpu": best_device().type == "cpu",
         "bf16": gpu and best_dtype() == torch.bfloat16,
@@ -83,25 +67,18 @@ def arguments(kind: type[Config], stage: Fitting, out: Path, seed: int, **own: A
         raise InputError(f"TRL refuses these settings: {error}") from None
 
 
-def find(name: str) -> Weights:
-    if name in ("", TINY):
-        raise InputError("There is no model to start from. Add --model with a hub name or a folder.")
-    return fetch(name.removeprefix("local:"))
-
-
 def fit(
     build: Callable[[Any, Template, LoraConfig | None], Trainer],
     weights: Weights,
     args: TrainingArguments,
     stage: Fitting,
     recipe: Recipe,
-    settings: Settings,
     facts: dict[str, Any],
 ) -> Path:
     """Trains from the last checkpoint, if there is one, and leaves a folder that `ask` can load."""
     out = Path(str(args.output_dir)).parent
     start = [cache.fingerprint(file) for file in sorted(weights.folder.glob("*.safetensors"))]
-    facts |= {"weights": start, "seed": recipe.seed, "tile": recipe.tile} | facts_of(settings)
+    facts |= {"weights": start, "seed": recipe.seed, "tile": recipe.tile} | facts_of(recipe.zoomer)
     with claim(out, facts | stage.model_dump(exclude=_MAY_CHANGE)) if leads() else nullcontext():
         args.distributed_state.wait_for_everyone()
         if is_model(out):
@@ -124,7 +101,7 @@ def fit(
             args.distributed_state.wait_for_everyone()
             trainer.save_model(str(partial))  # every process takes part, where the weights are sharded
             if leads():
-                _publish(partial, out, weights if stage.lora else None, settings)
+                _publish(partial, out, weights if stage.lora else None, recipe.zoomer)
         args.distributed_state.wait_for_everyone()
     return out
 

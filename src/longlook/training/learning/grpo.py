@@ -19,15 +19,13 @@ from trl.trainer.grpo_trainer import GRPOTrainer
 from longlook import events
 from longlook.background import together, wait_for
 from longlook.errors import InputError
+from longlook.evaluation.folders import digest
 from longlook.evaluation.questions.item import Item
 from longlook.models import Model, user
-from longlook.strategies.zoomer.defaults import carried_by
+from longlook.models.embedded.hub import Weights
 from longlook.strategies.zoomer.episode import Episode
-from longlook.strategies.zoomer.settings import Settings
 from longlook.strategies.zoomer.wire import ZOOM_END
-from longlook.training.episodes.collect import open_judge
-from longlook.training.folders import digest
-from longlook.training.learning.fitting import Quiet, arguments, find, fit, processes
+from longlook.training.learning.fitting import Quiet, arguments, fit
 from longlook.training.learning.groups import Group, sample_groups
 from longlook.training.learning.pixels import Pixels
 from longlook.training.learning.rollout import Rollout, Written, play
@@ -37,41 +35,29 @@ from longlook.training.recipe import Recipe
 from longlook.training.reward import score
 
 
-def grpo(items: Sequence[Item], model: str, out: Path, recipe: Recipe) -> Path:
-    """It plays by the settings that the model was fine-tuned with, except where the recipe sets its own."""
-    weights = find(model)
-    settings = recipe.zoomer.over(carried_by(weights.folder))
-    args = grpo_arguments(recipe, settings, out, len(items))
+def train_on_rewards(items: Sequence[Item], weights: Weights, out: Path, recipe: Recipe) -> Path:
+    args = grpo_arguments(recipe, out)
 
     def build(loaded: Any, template: Template, adapters: LoraConfig | None) -> ZoomTrainer:
-        ruled = recipe.model_copy(update={"zoomer": settings})
-        return ZoomTrainer(loaded, template, args, items, ruled, adapters, open_judge(recipe))
+        return ZoomTrainer(loaded, template, args, items, recipe, adapters, recipe.open_judge())
 
     asked = digest([(item.id, item.question, item.answer) for item in items])
     facts = {"stage": "grpo", "questions": asked, "judge": recipe.judge, "reward": recipe.reward.model_dump()}
-    return fit(build, weights, args, recipe.grpo, recipe, settings, facts)
+    return fit(build, weights, args, recipe.grpo, recipe, facts)
 
 
-def grpo_arguments(recipe: Recipe, settings: Settings, out: Path, questions: int) -> GRPOConfig:
+def grpo_arguments(recipe: Recipe, out: Path) -> GRPOConfig:
     stage = recipe.grpo
-    episodes = stage.batch * stage.updates
-    if episodes % (stage.num_generations * processes()):
-        raise InputError(
-            f"Each of {processes()} process(es) must play whole groups of {stage.num_generations}, and "
-            f"{episodes} episodes do not give that. Change grpo.batch, updates or num_generations."
-        )
-    if questions < (needed := episodes // stage.num_generations):
-        raise InputError(f"A round plays {needed} questions, and there are {questions}. Lower grpo.batch.")
     vllm = (stage.model_extra or {}).get("use_vllm", torch.cuda.is_available() and bool(find_spec("vllm")))
     if vllm and not find_spec("vllm"):
-        raise InputError("grpo.use_vllm needs vLLM. Run `pip install 'trl[vllm]'`, or set it to false.")
+        raise InputError('grpo.use_vllm needs vLLM. Run `pip install "trl[vllm]"`, or set it to false.')
     return arguments(
         GRPOConfig,
         stage,
         out,
         recipe.seed,
-        generation_batch_size=episodes,
-        max_completion_length=settings.reply_tokens,
+        generation_batch_size=stage.episodes,
+        max_completion_length=recipe.zoomer.reply_tokens,
         use_bias_correction_kl=False,
         disable_dropout=True,
         log_multimodal=False,

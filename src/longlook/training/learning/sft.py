@@ -14,14 +14,13 @@ from torch.nn.utils.rnn import pad_sequence
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
-from longlook.errors import InputError
-from longlook.strategies.zoomer.defaults import carried_by
+from longlook.evaluation.folders import digest
+from longlook.models.embedded.hub import Weights
 from longlook.strategies.zoomer.settings import Settings
 from longlook.strategies.zoomer.wire import frame_size
 from longlook.training.episodes import data
 from longlook.training.episodes.sharegpt import read_episodes
-from longlook.training.folders import digest, facts_of
-from longlook.training.learning.fitting import Quiet, arguments, find, fit
+from longlook.training.learning.fitting import Quiet, arguments, fit
 from longlook.training.learning.pixels import Pixels
 from longlook.training.learning.tokens import Template
 from longlook.training.recipe import Recipe
@@ -33,27 +32,26 @@ class _Trainer(Quiet, SFTTrainer):
     pass
 
 
-def sft(sources: Sequence[Path], model: str, out: Path, recipe: Recipe) -> Path:
-    """The result plays by the settings that its data was collected with, or else by the recipe's."""
-    args = arguments(SFTConfig, recipe.sft, out, recipe.seed, max_length=None)
+def sft_arguments(recipe: Recipe, out: Path) -> SFTConfig:
+    return arguments(SFTConfig, recipe.sft, out, recipe.seed, max_length=None)
+
+
+def train_on_episodes(sources: Sequence[Path], weights: Weights, out: Path, recipe: Recipe) -> Path:
+    args = sft_arguments(recipe, out)
     dataset = concatenate_datasets([read_episodes(source) for source in sources])
-    carried = [recipe.zoomer.model_copy(update=own) for own in map(carried_by, sources) if own]
-    settings, *others = carried or [recipe.zoomer]
-    if any(facts_of(other) != facts_of(settings) for other in others):
-        raise InputError("These episodes were collected with different zoomer settings. Give only one kind.")
 
     def build(loaded: Any, template: Template, adapters: LoraConfig | None) -> _Trainer:
         return _Trainer(
             loaded,
             args,
-            partial(collate, template, Pixels(template.processor), settings),
+            partial(collate, template, Pixels(template.processor), recipe.zoomer),
             dataset,
             processing_class=template.processor,
             peft_config=adapters,
         )
 
     facts = {"stage": "sft", "episodes": digest([digest(messages) for messages in dataset["messages"]])}
-    return fit(build, find(model), args, recipe.sft, recipe, settings, facts)
+    return fit(build, weights, args, recipe.sft, recipe, facts)
 
 
 def collate(

@@ -8,7 +8,8 @@ import transformers
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 from transformers.utils import logging
 
-from longlook.training.folders import claim, digest, is_model, move_model, scratch
+from longlook.evaluation.folders import digest
+from longlook.training.folders import claim, is_model, move_model, scratch
 
 _PAD, _END, _IMAGE = "<pad>", "<end_of_utterance>", "<image>"
 _SPECIAL = [_PAD, _END, _IMAGE, "<fake_token_around_image>", "<global-img>"]
