@@ -28,7 +28,7 @@ class RoutineWorker(Worker):
         if cell and cell.frame and self.steps_taken < steps:
             self.steps_taken += 1
             seen = await asyncio.to_thread(env.step, Zoom(timestamp=cell.frame.position))
-            check = [*seen.pictures, prompts("small-check", run=run)]
+            check: list[Part] = [*seen.pictures, prompts("small-check", run=run)]
             odds = await _odds(run, check, ["Yes", "No"], self._role)
             finding = Finding(timestamp=cell.frame.position, confidence=odds.get("Yes", 0))
             await asyncio.to_thread(env.step, AddToScratchpad(items=[finding]))
