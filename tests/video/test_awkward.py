@@ -259,7 +259,7 @@ def test_the_last_frame_stays_while_the_sound_runs_on(tmp_path):
 def test_slow_matroska_starts_with_its_picture(tmp_path, notices, picture_start, sound_start):
     """At a frame a second, FFmpeg takes the start of the sound for the start of the file."""
     with av.open(tmp_path / "a.mkv", "w") as output:
-        stream = output.add_stream("libx264", 1, options=X264, width=WIDTH, height=HEIGHT)
+        stream = output.add_stream("libx264", 1, options={"bf": "0"}, width=WIDTH, height=HEIGHT)
         packets = []
         if sound_start:
             sound = output.add_stream("pcm_s16le", 8000, layout="mono")

@@ -57,8 +57,6 @@ class Demuxer:
         self.tick = float(self.picture.time_base or 0)
         self._sound_tick = float(self.sound.time_base or 0) if self.sound else 0.0
         self.frame_seconds = 1 / float(self.picture.guessed_rate or self.picture.average_rate or 25)
-        whole_file = (self.container.duration or 0) / av.time_base - self.origin  # Matroska counts from 0
-        self.stated_duration = (self.picture.duration or 0) * self.tick or whole_file
         self.reorder_depth = codec.reorder_depth
         self.at_start = True
         self._codec_settings: PacketSideData | None = None

@@ -3,6 +3,8 @@
 import itertools
 from typing import NamedTuple
 
+import av
+
 from longlook.errors import InputError
 from longlook.video.container import stated_start
 from longlook.video.demuxer import Demuxer, Packet
@@ -29,7 +31,7 @@ class Facts(NamedTuple):
 
 def examine(demuxer: Demuxer, version: Version) -> tuple[Facts, Layout, Packet]:
     """Of a file that was just opened. The packet is its first picture."""
-    path, promised = demuxer.path, 0.0 if demuxer.times_may_jump else demuxer.stated_duration
+    path, promised = demuxer.path, _promised_duration(demuxer)
     opening = list(itertools.islice(demuxer.packets(), 16 if demuxer.reorder_depth else 2))
     if not opening:
         raise InputError(f"{path} has no frame that can be read. Copy or download it again.")
@@ -50,3 +52,11 @@ def examine(demuxer: Demuxer, version: Version) -> tuple[Facts, Layout, Packet]:
         start=start.isoformat() if start else None,
     )
     return facts, layout, opening[0]
+
+
+def _promised_duration(demuxer: Demuxer) -> float:
+    if demuxer.times_may_jump:  # FFmpeg only guesses it, from the first and the last timestamp
+        return 0.0
+    whole_file = (demuxer.container.duration or 0) / av.time_base
+    seconds = (demuxer.picture.duration or 0) * demuxer.tick or whole_file
+    return seconds - demuxer.origin if demuxer.format == "matroska" else seconds  # it states when it ends
