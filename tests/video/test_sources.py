@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from longlook import cache
-from longlook.errors import InputError
+from longlook.errors import InputError, LonglookError
 from longlook.video import Video, reader
 from tests.video.media import number_in, sound_of, write, write_sound
 
@@ -26,16 +26,35 @@ def folder(tmp_path):
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    asked = []
+    """Serves `tmp_path`. Of `dropped.mp4` it sends 2000 bytes a request, and none past `reach`."""
+    site = SimpleNamespace(asked=[], reach=None)
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if self.path == "/private.html":
+                self.send_error(403)
+            elif self.path == "/dropped.mp4":
+                self.drop((tmp_path / "dropped.mp4").read_bytes())
+            else:
+                super().do_GET()
+
+        def drop(self, data):
+            start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").partition("-")[0])
+            self.send_response(206 if start else 200)
+            self.send_header("Content-Type", "video/mp4")
+            self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
+            self.send_header("Content-Length", len(data) - start)
+            self.end_headers()
+            self.wfile.write(data[: site.reach][start : start + 2000])
+
         def log_message(self, *_):
-            asked.append(self.path)
+            site.asked.append(self.path)
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", asked=asked)
+        site.url = f"http://127.0.0.1:{server.server_port}"
+        yield site
         server.shutdown()
 
 
@@ -179,9 +198,24 @@ def test_picture_and_sound_that_are_served_apart_are_joined(tmp_path, site):
     assert sound_of(video.files[0].path) == pytest.approx((3, 3.5), abs=0.05)
 
 
+def test_a_download_goes_on_while_it_gets_further_and_resumes_later(tmp_path, site, plain):
+    shutil.copy(plain, tmp_path / "dropped.mp4")
+    site.reach = 9000
+    with pytest.raises(LonglookError, match=r"broke off: [^\[]*\. Run the command again") as error:
+        Video(f"{site.url}/dropped.mp4")
+    assert error.value.exit_code == 1
+    site.reach = None
+    assert Video(f"{site.url}/dropped.mp4").files[0].path.read_bytes() == plain.read_bytes()
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("gone.mp4", "404"), ("words.html", "Unsupported URL"), ("words.mp4", "not lead to a video")],
+    [
+        ("gone.mp4", "mp4: HTTP Error 404.* Check the address"),
+        ("private.html", "html: HTTP Error 403.* needs a login"),
+        ("words.html", "Unsupported URL.* needs a login"),
+        ("words.mp4", "not lead to a video"),
+    ],
 )
 def test_a_bad_url_is_one_line(tmp_path, site, name, message, capfd):
     for words in ("words.html", "words.mp4"):

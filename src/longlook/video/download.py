@@ -2,6 +2,7 @@
 
 import heapq
 import logging
+import math
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -15,11 +16,16 @@ from yt_dlp import YoutubeDL
 from yt_dlp.utils import YoutubeDLError, sanitize_filename
 
 from longlook import cache, events
-from longlook.errors import InputError
+from longlook.errors import InputError, LonglookError
+from longlook.paths import bytes_in
 from longlook.video.container import main_picture, open_container
 
 _FORMAT_VERSION = 1
 _MAX_NAME_BYTES = 120
+_NOISE = re.compile(  # what yt-dlp puts around a cause
+    r"^ERROR: \s*(\[download\] Got error: |\[[\w:]+\] (\S+: )?)?|Unable to download webpage: "
+    r"| \(caused by .*|; please report .*|\. Giving up .*"
+)
 _log = logging.getLogger(__name__)
 
 Info = dict[str, Any]
@@ -34,13 +40,20 @@ def download(url: str) -> Path:
         try:
             path = _fetch(url, folder)
         except (YoutubeDLError, OSError) as error:
-            cause = re.sub(r"^ERROR: | \(caused by .*|; please report .*", "", str(error).partition("\n")[0])
-            raise InputError(
-                f"Cannot download {url}: {cause.rstrip('.')}. Check the address, or update yt-dlp."
-            ) from None
+            raise InputError(f"Cannot download {url}: {_cause(error)}. {_cure(error)}") from None
         finished.write_text(path.name, "utf-8")
     cache.trim()
     return path
+
+
+def _cause(error: Exception) -> str:
+    return _NOISE.sub("", str(error).partition("\n")[0]).rstrip(".")
+
+
+def _cure(error: Exception) -> str:
+    if re.search(r"HTTP Error 40[13]|Unsupported URL|sign.?in|log.?in", _cause(error), re.IGNORECASE):
+        return "If it needs a login, save the video in a browser and give that file. If not, update yt-dlp."
+    return "Check the address and the network, or update yt-dlp."
 
 
 def _fetch(url: str, folder: Path) -> Path:
@@ -52,7 +65,7 @@ def _fetch(url: str, folder: Path) -> Path:
         # yt-dlp would need an FFmpeg program to join picture and sound, so they are fetched apart.
         for number, chosen in enumerate(info.get("requested_formats") or [info]):
             parts.append(folder / f".part{number}.{sanitize_filename(chosen['ext'])}")
-            _get(fetcher, {**info, "requested_formats": None, **chosen}, parts[-1])
+            _get_through_drops(fetcher, {**info, "requested_formats": None, **chosen}, parts[-1], url)
         for language, track in _subtitles(info).items():
             path = folder / sanitize_filename(f"{stem}.{language}.{track['ext']}")
             try:
@@ -108,6 +121,22 @@ def _get(fetcher: YoutubeDL, source: Info, path: Path) -> None:
         raise YoutubeDLError("the transfer failed")
 
 
+def _get_through_drops(fetcher: YoutubeDL, source: Info, path: Path, url: str) -> None:
+    """Try again for as long as each try gets further."""
+    reached = bytes_in(path.parent)
+    while True:
+        try:
+            return _get(fetcher, source, path)
+        except YoutubeDLError as error:
+            if "HTTP Error 4" in str(error):  # a refusal, which trying again does not cure
+                raise
+            before, reached = reached, bytes_in(path.parent)
+            if reached <= before:
+                raise LonglookError(
+                    f"The download of {url} broke off: {_cause(error)}. Run the command again to go on."
+                ) from None
+
+
 def _subtitles(info: Info) -> dict[str, Info]:
     """Those that people wrote, and automatic captions in the spoken language, but no machine translations."""
     offered = {
@@ -145,8 +174,10 @@ def _join(parts: list[Path], path: Path) -> Path:
 
 
 def _report(state: Info) -> None:
-    if total := state.get("total_bytes") or state.get("total_bytes_estimate"):
-        events.progress("Downloading", state.get("downloaded_bytes") or 0, total)
+    size = state.get("total_bytes")
+    if total := size or state.get("total_bytes_estimate"):
+        task = f"Downloading {math.ceil(size / 1e6):,} MB" if size else "Downloading"
+        events.progress(task, state.get("downloaded_bytes") or 0, total)
 
 
 class _Quiet:
