@@ -1,6 +1,7 @@
 import base64
 import io
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -92,6 +93,16 @@ def test_time_is_shown_against_its_limit():
     assert "<small>of 90 s</small>" in report.render(stored(start={"budget": {"seconds": 90}}))
 
 
+def test_a_run_that_the_user_stopped_did_not_run_out_of_money():
+    page = report.render(stored(answer={"status": "out_of_budget", "exhausted": "interrupt"}))
+    assert "stopped early" in page and "out of budget" not in page
+
+
+def test_a_worst_case_is_not_shown_as_the_bill():
+    usage = lines_of(stored(name="plain"))[-1]["usage"] | {"estimated": True}
+    assert "Money, at most" in report.render(stored(answer={"usage": usage}))
+
+
 def test_many_pictures_are_shrunk_to_the_allowance_and_still_show_what_they_did(tmp_path):
     noise = np.random.default_rng(0).integers(90, 150, (360, 640, 3), np.uint8)
     noise[100:260, 200:400] = (220, 30, 30)
@@ -128,6 +139,12 @@ def test_the_timeline_holds_every_frame_within_its_bounds(start, length, shares)
     assert all(0 <= bar.left <= 100 - 100 / SLOTS and 0 < bar.height <= 100 for bar in bars)
     assert all(left + width <= 100.01 for left, width in timeline.bands((at, at) for at in seen))
     assert len(timeline.ticks()) <= 9
+    pins = sorted(timeline.pins(seen).values())
+    assert all(0 <= x <= 100 for x in pins) and all(b - a > 2.9 for a, b in pairwise(pins))
+
+
+def test_close_evidence_keeps_its_numbers():
+    assert Timeline(0, 100).pins([50, 49, 50, 50]) == {1: 50, 2: 47, 3: 53}
 
 
 def test_an_even_look_is_flat_and_a_closer_one_taller():

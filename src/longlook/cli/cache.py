@@ -26,6 +26,7 @@ KINDS = {
     "captions": "descriptions that a model wrote",
     "replies": "replies for an unfinished evaluation",
     "scans": "seek points of files that list none",
+    "folders": "the lengths and sizes of a folder's videos",
     "subtitles": "subtitles from inside files",
     "demo": "the demo's video",
     "sight": "which servers see pictures",

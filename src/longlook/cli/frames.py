@@ -27,15 +27,17 @@ Out = Annotated[
 
 def info(source: Source, as_json: Json = False) -> None:
     """Show how long a video is, and the files in it."""
+    from longlook.video.pool import on_all_cores
+
     with _opened(source) as video:
         if as_json:
-            files = [_facts(file) for file in video.files]
+            files = on_all_cores(_facts, video.files)
             typer.echo(json.dumps({"source": video.source, "duration": video.duration, "files": files}))
         elif len(video.files) == 1:
             typer.echo(_summary(video.files[0]))
         else:
-            for file in video.files:
-                typer.echo(f"{format_time(file.offset):>10}  {_summary(file)}")
+            for file, summary in zip(video.files, on_all_cores(_summary, video.files), strict=True):
+                typer.echo(f"{format_time(file.offset):>10}  {summary}")
             typer.echo(f"{len(video.files)} files, {format_time(video.duration)} in all")
 
 

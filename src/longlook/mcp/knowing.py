@@ -46,7 +46,7 @@ async def search(
     """
     words = Question(query).text
     opened, span = await _opened(job, video, start, end)
-    index = await Index.open(opened, *span)
+    index = Index(opened, *span)
     if not extras.is_installed("local"):
         if "speech" not in sources or not (await asyncio.to_thread(index.speech)).cues:
             extras.require("local", "Searching anything but subtitles", _WITHOUT)
@@ -82,7 +82,7 @@ async def transcript(
     A result holds about 15 minutes of talk. To find something in a long video, search first.
     """
     opened, (first, last) = await _opened(job, video, start, end)
-    index = await Index.open(opened, first, last)
+    index = Index(opened, first, last)
     read = index.speech if source == "speech" else index.screen
     if not extras.is_installed("local") and not (await asyncio.to_thread(read)).cues:
         extras.require("local", "Reading anything but subtitles", _WITHOUT)

@@ -22,7 +22,9 @@ from longlook.models.embedded import ocr
 from longlook.paths import unused
 from longlook.spans import Span
 from longlook.video import Video, VideoFile
+from longlook.video.pool import on_all_cores
 
+_FILES_A_PAGE = 100  # the first time, a frame of each is decoded to learn its size
 _cutting = threading.Semaphore(2)
 
 
@@ -41,7 +43,8 @@ def list_videos(
 def info(job: Job, video: Name, offset: Offset = 0) -> Result:
     """A video's length, size, frame rate and subtitle files. For a folder, where each file starts."""
     opened = job.setup.shelf.open(video)
-    files = page("files", map(_facts, opened.files[offset:]), offset, len(opened.files))
+    facts = on_all_cores(_facts, opened.files[offset : offset + _FILES_A_PAGE])
+    files = page("files", facts, offset, len(opened.files))
     return Result({"duration": stamp(opened.duration), "seconds": opened.duration} | files)
 
 

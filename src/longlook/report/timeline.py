@@ -12,6 +12,7 @@ from longlook.spans import Span
 SLOTS = 200
 _MOST_TICKS = 8
 _PIN_WIDTH = 3
+_ROUNDING = 0.01
 _CLOSEST_SECONDS = 0.25
 _ROUND_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
 
@@ -68,13 +69,17 @@ class Timeline:
             bars.append(Bar(left, within[0], within[-1], len(within), apart, sent_alone, height))
         return bars
 
-    def with_room(self, positions: Iterable[float]) -> set[int]:
-        """Which of these, counted from 1, can carry a number without covering an earlier one."""
+    def pins(self, positions: Iterable[float]) -> dict[int, float]:
+        """Where to write the number of each, counted from 1: over it, else just beside, else nowhere."""
         placed: dict[int, float] = {}
         for number, x in enumerate(map(self.x, positions), 1):
-            if all(abs(x - other) > _PIN_WIDTH for other in placed.values()):
-                placed[number] = x
-        return set(placed)
+            beside = [other + side for other in placed.values() for side in (-_PIN_WIDTH, _PIN_WIDTH)]
+            for spot in sorted([x, *beside], key=lambda spot: abs(spot - x)):
+                near = abs(spot - x) <= _PIN_WIDTH + _ROUNDING and 0 <= spot <= 100
+                if near and all(abs(spot - other) >= _PIN_WIDTH - _ROUNDING for other in placed.values()):
+                    placed[number] = round(spot, 2)
+                    break
+        return placed
 
     def _height(self, apart: float) -> float:
         """Logarithmic, since looks run from a frame an hour to several a second."""

@@ -14,9 +14,10 @@ from fastapi.responses import FileResponse
 from longlook import cache, events
 from longlook.errors import InputError
 from longlook.times import format_time
-from longlook.video import Video
+from longlook.video import Video, VideoFile
 from longlook.video.cells import Cell
 from longlook.video.file import span
+from longlook.video.pool import on_all_cores
 from longlook.web.setup import Name, Opened, Record, Served, Setup, Text, spelled, still_wanted
 
 router = APIRouter()
@@ -73,12 +74,7 @@ def info(setup: Served, video: Name) -> Info:
     """A video's length and files."""
     with _notices() as notices:
         opened = setup.open(video)
-    files = [
-        File(
-            name=f.path.name, offset=f.offset, duration=f.duration, width=f.width, height=f.height, fps=f.fps
-        )
-        for f in opened.files
-    ]
+    files = on_all_cores(_file, opened.files)
     return Info(name=video, duration=opened.duration, files=files, notices=notices)
 
 
@@ -110,6 +106,17 @@ async def clip(request: Request, video: Opened, start: Time, end: Time) -> FileR
         path = await to_thread.run_sync(_cut, video, part, limiter=cutting)
     name = f"{spelled(Path(video.source).stem)}_{format_time(part.start, 0).replace(':', '-')}.mp4"
     return FileResponse(path, media_type="video/mp4", filename=name)
+
+
+def _file(file: VideoFile) -> File:
+    return File(
+        name=file.path.name,
+        offset=file.offset,
+        duration=file.duration,
+        width=file.width,
+        height=file.height,
+        fps=file.fps,
+    )
 
 
 @contextmanager
