@@ -49,6 +49,10 @@ def test_a_failed_run_keeps_its_trace_and_no_file_holds_the_key(video, server, h
     assert not any(key.encode() in file.read_bytes() for file in home.rglob("*") if file.is_file())
 
 
+def test_frames_are_not_thinned_for_being_billed_as_more_than_the_context(video, server):
+    assert ask(video, server, "openai:gpt-4o-mini").usage.frames == 32
+
+
 def test_a_cost_limit_without_a_price_is_refused_before_any_call(video, server):
     with pytest.raises(InputError, match="LONGLOOK_INPUT_PRICE"):
         ask(video, server, max_cost=1)

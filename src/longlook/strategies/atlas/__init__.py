@@ -3,8 +3,6 @@
 `environment` is the VideoAtlas, which calls no model. `master`, `worker` and `decision` are the agent.
 """
 
-from dataclasses import replace
-
 from longlook import events
 from longlook.run import InvalidReply, OutOfBudget, Run, Verdict
 from longlook.strategies.atlas import decision
@@ -34,7 +32,7 @@ async def atlas(run: Run, settings: Settings) -> Verdict:
     if team.failures and not (team.successes or search.memory.notes):
         raise team.failures[-1]
     verdict = await decision.decide(search)
-    return replace(verdict, details=verdict.details | search.figures(stopped))
+    return verdict.with_details(**search.figures(stopped))
 
 
 async def _gather_evidence(search: Search, master: Master, team: Team) -> str:

@@ -1,7 +1,6 @@
 """The baseline that reads: caption every segment once, then answer from the text alone."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from longlook import events
@@ -32,7 +31,7 @@ async def captions(run: Run, settings: Settings) -> Verdict:
         final=True,
         choices=list(run.question.options),
     )
-    return replace(verdict, details={"captions": len(kept), "reused": dict(written.reused)})
+    return verdict.with_details(captions=len(kept), reused=dict(written.reused))
 
 
 def _request(run: Run, notes: Sequence[tuple[float, str]]) -> Request:

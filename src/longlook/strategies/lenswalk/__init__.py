@@ -1,7 +1,6 @@
 """LensWalk (arXiv 2603.24558): a reasoner plans one look at a time, and an observer reports what it shows."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 from longlook import events
 from longlook.run import OutOfBudget, Run, Verdict
@@ -22,8 +21,7 @@ async def lenswalk(run: Run, settings: Settings) -> Verdict:
     verdict = await _look_until_finish(reasoner, walk, memory)
     if verdict is None:
         verdict = await (reasoner.demand_answer() if walk.reports else _without_looks(run, settings))
-    details = walk.details() | {"errors": reasoner.errors, "subjects": memory.table}
-    return replace(verdict, details=verdict.details | details)
+    return verdict.with_details(**walk.details(), errors=reasoner.errors, subjects=memory.table)
 
 
 async def _look_until_finish(reasoner: Reasoner, walk: Walk, memory: Memory) -> Verdict | None:

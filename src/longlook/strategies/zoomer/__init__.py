@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from longlook import events
@@ -23,7 +22,7 @@ async def zoomer(run: Run, settings: Settings) -> Verdict:
     verdict = _verdict(run, episode, episode.answer)
     forced = verdict is None
     verdict = verdict or await _force(run, episode) or await answer_from(run, episode.pictures)
-    return replace(verdict, details=verdict.details | details(episode) | {"forced": forced})
+    return verdict.with_details(**details(episode), forced=forced)
 
 
 async def _zoom_until_answer(run: Run, episode: Episode) -> None:

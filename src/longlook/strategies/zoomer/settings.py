@@ -1,7 +1,7 @@
 """The rules of an episode. The defaults are those that the released checkpoint was trained with."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -55,10 +55,6 @@ class Settings(StrategySettings):
 
     def searches(self, seconds: float) -> bool:
         return self.index
-
-    def over(self, defaults: dict[str, Any]) -> Self:
-        """With other defaults. What the user set still wins."""
-        return self.model_copy(update={k: v for k, v in defaults.items() if k not in self.model_fields_set})
 
     def within(self, frames: int) -> Self:
         """With fewer frames to spend, the glance keeps its share of them."""
