@@ -60,6 +60,7 @@ def test_a_sheet_as_people_keep_it(tmp_path):
         ({"options": ["one"]}, "cannot have 1 option"),
         ({"options": "['a' 'b' 'c', 'd']"}, "is not a list"),
         ({"span": [9, 3]}, "ends before it starts"),
+        ({"end": 4}, "Give both"),
         ({"span": 4}, "not a start and an end"),
         ({"span": [1, "soon"]}, "not a time"),
         ({"span": [1, "1,200"]}, "not a time"),

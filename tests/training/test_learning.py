@@ -10,7 +10,7 @@ from transformers import AutoModelForImageTextToText
 
 from longlook.errors import InputError
 from longlook.models import Message, Picture, open_model, user
-from longlook.models.embedded import chat
+from longlook.models.embedded import chat, vlm
 from longlook.settings import Settings
 from longlook.training.episodes import data
 from longlook.training.learning.grpo import ZoomTrainer, grpo_arguments
@@ -82,7 +82,7 @@ def check_against_ask(folder, item):
     rollout = Rollout(begin(item, quick().zoomer), template)
     turns = [miss(item), hit(item).replace("2.5}", "99}"), answer("A")]
     for text in turns:
-        fed = model._inputs(rollout.episode.request())
+        fed = model._engine._inputs(vlm._prompt(rollout.episode.request()))
         assert rollout.prompt + rollout.completion == fed["input_ids"][0].tolist()
         ours = Pixels(template.processor)([rollout.images], fed["input_ids"])
         assert ours.keys() == fed.keys() - {"input_ids", "attention_mask"}

@@ -95,6 +95,7 @@ def test_the_papers_recipe_gives_the_papers_batches(tmp_path):
         ("rewards.zoom=0", "rewards"),
         ("zoomer.index=true", "for asking"),
         ("grpo.bta=0", "no setting 'bta'"),
+        ("grpo.max_steps=many", "max_steps: .*integer"),
         ("grpo.num_generations=7", "whole groups"),
         ("grpo.device_batch=5", "cannot be split"),
         ("grpo.batch=4096", "Lower grpo.batch"),
@@ -105,6 +106,12 @@ def test_a_bad_setting_is_named(tmp_path, change, problem):
         recipe = load_recipe("cpu", [change])
         recipe.grpo.check_rounds(100)
         grpo_arguments(recipe, tmp_path)
+
+
+def test_text_reaches_trl_as_the_type_that_it_expects(tmp_path):
+    changes = ["grpo.use_vllm=False", "grpo.shuffle_dataset=False", 'grpo.adam_beta2="0.95"']
+    args = grpo_arguments(load_recipe("paper", changes), tmp_path)
+    assert (args.use_vllm, args.shuffle_dataset, args.adam_beta2) == (False, False, 0.95)
 
 
 def test_a_model_folder_is_found_beside_its_recipe(tmp_path):

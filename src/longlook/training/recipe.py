@@ -109,6 +109,8 @@ class Grpo(Fitting):
     epsilon_high: float = Field(default=0.27, ge=0)
     beta: float = Field(default=0.001, ge=0)
     entropy_coef: float = 0.001
+    use_vllm: bool | None = None
+    """Left out, it is used where it is installed and there is a CUDA GPU."""
 
     @property
     def episodes(self) -> int:

@@ -98,7 +98,9 @@ def _row(item: Item, folder: Path) -> Row:
 
 def _item(row: Row, videos: Path) -> Item:
     question = Question(_text(row["query"] if "query" in row else row["question"]), _options(row))
-    span = [row["start"], row["end"]] if row.keys() & {"start", "end"} else row.get("span", [])
+    if ("start" in row) != ("end" in row):
+        raise InputError("A span needs a start and an end. Give both, or neither.")
+    span = [row["start"], row["end"]] if "start" in row else row.get("span", [])
     if "query" in row and not span:
         raise InputError("A query has no span to be scored against. Add one.")
     video, category = _text(row["video"]), _unpacked(row.get("category", []))

@@ -16,6 +16,7 @@ def save_plot(summary: Summary, path: Path) -> None:
         events.notice("For a plot, add the `eval` extra and run this again. No question is asked twice.")
         return
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator, NullFormatter
 
     figure = Figure(figsize=(7.5, 4.2), dpi=120, layout="constrained")
     tokens = [row["tokens"] for row in points.values()]
@@ -32,6 +33,11 @@ def save_plot(summary: Summary, path: Path) -> None:
             label=f"{name} (n={row['scored']})".replace("$", r"\$"),
         )
     axes.set(xlabel="Tokens for one question", ylabel="Accuracy, % (bars: 95% interval)")
+    narrow = max(tokens) < 10 * min(tokens)
+    axes.xaxis.set(
+        major_locator=LogLocator(subs=(1, 2, 5) if narrow else (1,)), minor_formatter=NullFormatter()
+    )
+    axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right upper", frameon=False)

@@ -106,7 +106,7 @@ class Examiner:
             "paid": Cost.model_validate(answer.usage, from_attributes=True),
             "reused": answer.details.get("reused", {}),
             "peak_tokens": answer.usage.peak_tokens,
-            "seconds": answer.usage.seconds,
+            "seconds": round(answer.usage.seconds, 3),
             "trace": str(answer.folder),
         }
 
@@ -147,5 +147,5 @@ async def _find(item: Item, video: Video, end: float) -> dict[str, Any]:
         "graded_by": "overlap",
         "iou": iou,
         "evidence": [moment.position for moment in moments],
-        "seconds": time.monotonic() - started,
+        "seconds": round(time.monotonic() - started, 3),
     }

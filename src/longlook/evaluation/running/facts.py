@@ -16,7 +16,7 @@ from longlook.settings import Settings
 from longlook.strategies import load_strategy
 from longlook.video.sources import videos_in
 
-_HARMLESS = {"model", "api_key", "concurrency", "timeout_seconds", "cache_gb", "check_server", "keep_warm"}
+_HARMLESS = {"model", "api_key", "concurrency", "timeout_seconds", "cache_gb", "check_server"}
 """Settings that cannot change a result. The model is recorded under the name that it has once opened."""
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import torch
 from peft import LoraConfig, PeftModel
+from pydantic import TypeAdapter, ValidationError
 from transformers import AutoModelForImageTextToText, PrinterCallback, Trainer, TrainingArguments
 from transformers.integrations.deepspeed import unset_hf_deepspeed_config
 from transformers.utils import logging
@@ -19,6 +20,7 @@ from longlook.models.embedded import chat
 from longlook.models.embedded.device import best_device, best_dtype
 from longlook.models.embedded.hub import Weights
 from longlook.models.embedded.loading import load
+from longlook.settings import first_problem
 from longlook.strategies.zoomer.defaults import carry
 from longlook.strategies.zoomer.settings import Settings
 from longlook.training.folders import claim, facts_of, is_model, move_model, scratch
@@ -27,7 +29,8 @@ from longlook.training.learning.tokens import Template
 from longlook.training.recipe import Fitting, Recipe, leads, processes
 
 Config = TypeVar("Config", bound=TrainingArguments)
-_OURS = {"lora", "train_vision", "batch", "device_batch", "updates", "resamples"}
+_OURS = {"lora", "train_vision", "batch", "device_batch", "updates", "resamples", "use_vllm"}
+_NEVER_TEXT = (bool, int, float, bool | None, int | None, float | None)
 _MAY_CHANGE = {"save_steps", "save_total_limit", "logging_steps", "report_to", "device_batch"}
 
 
@@ -42,9 +45,7 @@ class Quiet(Trainer):
 
 
 def arguments(kind: type[Config], stage: Fitting, out: Path, seed: int, **own: Any) -> Config:
-    given = stage.model_dump(exclude=_OURS)
-    if unknown := given.keys() - {field.name for field in fields(kind)}:
-        raise InputError(f"There is no setting {min(unknown)!r} here or in TRL's {kind.__name__}. Remove it.")
+    given = _typed_for(kind, stage.model_dump(exclude=_OURS))
     gpu = best_device().type == "cuda"
     defaults: dict[str, Any] = {
         "output_dir": str(out / "checkpoints"),
@@ -65,6 +66,21 @@ def arguments(kind: type[Config], stage: Fitting, out: Path, seed: int, **own: A
         return kind(**defaults | own | given)
     except (ValueError, TypeError) as error:
         raise InputError(f"TRL refuses these settings: {error}") from None
+
+
+def _typed_for(kind: type[TrainingArguments], given: dict[str, Any]) -> dict[str, Any]:
+    """TRL checks no types: it would take the text "False" as true, and fail on "0.95" once training began."""
+    types: dict[str, Any] = {field.name: field.type for field in fields(kind)}
+    typed = dict(given)
+    for name, value in given.items():
+        if name not in types:
+            raise InputError(f"There is no setting {name!r} here or in TRL's {kind.__name__}. Remove it.")
+        if isinstance(value, str) and types[name] in _NEVER_TEXT:
+            try:
+                typed[name] = TypeAdapter(types[name]).validate_python(value)
+            except ValidationError as error:
+                raise InputError(f"Bad setting {name}: {first_problem(error)}. Correct it.") from None
+    return typed
 
 
 def fit(

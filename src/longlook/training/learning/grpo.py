@@ -48,7 +48,9 @@ def train_on_rewards(items: Sequence[Item], weights: Weights, out: Path, recipe:
 
 def grpo_arguments(recipe: Recipe, out: Path) -> GRPOConfig:
     stage = recipe.grpo
-    vllm = (stage.model_extra or {}).get("use_vllm", torch.cuda.is_available() and bool(find_spec("vllm")))
+    vllm = stage.use_vllm
+    if vllm is None:
+        vllm = torch.cuda.is_available() and bool(find_spec("vllm"))
     if vllm and not find_spec("vllm"):
         raise InputError('grpo.use_vllm needs vLLM. Run `pip install "trl[vllm]"`, or set it to false.')
     return arguments(
