@@ -94,6 +94,10 @@ def test_a_large_folder_keeps_few_files_open(tmp_path, plain):
         shutil.copy(plain, tmp_path / f"{number}.mp4")
     with Video(tmp_path) as video:
         assert len({frame.video for frame in video.sample(30)}) == 30
+        frames = video.frames_at([file.offset + time for time in (4.5, 1.5) for file in video.files])
+        assert [(frame.video, number_in(frame.image)) for frame in frames] == [
+            (file.path, number) for number in (112, 37) for file in video.files
+        ]
         assert len(reader.demuxers._idle) <= 8
     assert not reader.demuxers._idle
 
@@ -103,7 +107,7 @@ def test_a_video_that_is_forgotten_lets_go_of_its_file(tmp_path, plain):
     assert path not in [demuxer.path for *_, demuxer in reader.demuxers._idle]
 
 
-def test_a_folder_that_was_opened_before_opens_only_the_files_that_changed(folder, monkeypatch):
+def test_a_folder_that_was_opened_before_opens_only_the_files_that_changed(folder, home, monkeypatch):
     def facts():
         return [(file.duration, file.width, file.fps, file.has_sound) for file in Video(folder).files]
 
@@ -114,6 +118,7 @@ def test_a_folder_that_was_opened_before_opens_only_the_files_that_changed(folde
     write(folder / "cam1.mp4", sound=6)
     assert facts() == [(pytest.approx(6, abs=0.05), 160, 25, True), *first[1:]]
     assert opened[1:] == [folder / "cam1.mp4"]
+    assert len(list(home.rglob("*.facts.json"))) == 3
 
 
 def test_what_is_remembered_of_a_folder_may_be_spoiled_or_cleared(folder, home):

@@ -20,7 +20,7 @@ from longlook.video.folder import Folder
 from longlook.video.frame import Frame
 from longlook.video.picture import shrunk
 from longlook.video.pool import on_all_cores
-from longlook.video.reader import Reader
+from longlook.video.reader import OPEN_FILES, Reader
 from longlook.video.version import Version
 
 Time = float | str
@@ -46,7 +46,7 @@ class VideoFile:
         self._opening = threading.Lock()
         self._displayed: tuple[int, int] | None = None
 
-        self._facts = facts = Facts(*self._folder.recall(self.version.tag, lambda: self.reader.facts))
+        self._facts = facts = Facts(*self._folder.recall(self.version, "facts", lambda: self.reader.facts))
         self.duration, self.fps = facts.duration, facts.fps
         self.has_sound, self.has_subtitle_track = facts.has_sound, facts.has_subtitle_track
         self.pixels = facts.coded_width * facts.coded_height
@@ -96,7 +96,7 @@ class VideoFile:
             (first,) = _read([(self, Cell(0, 0))], None, keep=False)
             return self._coded_size(None) if isinstance(first, Damage) else first[1].size
 
-        self._displayed = self._displayed or tuple(self._folder.recall(f"{self.version.tag}-size", measure))
+        self._displayed = self._displayed or tuple(self._folder.recall(self.version, "size", measure))
         return self._displayed
 
     def _coded_size(self, size: int | None) -> tuple[int, int]:
@@ -164,6 +164,23 @@ def readable(requests: Sequence[Request], size: int | None, keep: bool) -> list[
 
 def _read(requests: Sequence[Request], size: int | None, keep: bool) -> list[Shown | Damage]:
     _refuse_too_much(requests, size)
+    by_file: dict[VideoFile, list[Request]] = defaultdict(list)
+    for request in requests:
+        by_file[request[0]].append(request)
+    # Planned all together, so many files would each be closed again before their turn to be read.
+    groups: Sequence[Sequence[Request]] = list(by_file.values()) if len(by_file) > OPEN_FILES else [requests]
+    results: dict[Request, Shown | Damage] = {}
+    for some in on_all_cores(lambda group: _read_group(group, size, keep, len(groups)), groups):
+        results |= some
+    for file in by_file:
+        file.version.check()
+    return [results[request] for request in requests]
+
+
+def _read_group(
+    requests: Sequence[Request], size: int | None, keep: bool, groups: int
+) -> dict[Request, Shown | Damage]:
+    """There is one job for each keyframe that is needed."""
     jobs: dict[tuple[VideoFile, int], dict[Request, Cell]] = defaultdict(dict)
     for file, cell in requests:
         entry, narrowed = file.reader.plan(cell)
@@ -171,14 +188,11 @@ def _read(requests: Sequence[Request], size: int | None, keep: bool) -> list[Sho
 
     def work(job: tuple[VideoFile, int]) -> Iterable[tuple[Request, Shown | Damage]]:
         file, entry = job
-        results = file.reader.read(entry, list(jobs[job].values()), size, keep, len(jobs))
+        results = file.reader.read(entry, list(jobs[job].values()), size, keep, len(jobs) * groups)
         return zip(jobs[job], results, strict=True)
 
     in_file_order = sorted(jobs, key=lambda job: (job[0].offset, job[1]))
-    results = dict(itertools.chain.from_iterable(on_all_cores(work, in_file_order)))
-    for file in {file for file, _ in jobs}:
-        file.version.check()
-    return [results[request] for request in requests]
+    return dict(itertools.chain.from_iterable(on_all_cores(work, in_file_order)))
 
 
 def _refuse_too_much(requests: Sequence[Request], size: int | None) -> None:

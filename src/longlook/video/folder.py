@@ -4,7 +4,7 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 
 from longlook import cache, events
 from longlook.video.sources import SUBTITLE_SUFFIXES, natural
+from longlook.video.version import Version
 
 Permit = Callable[[Path], bool]
 """Whether a file that was found, rather than named, may be read."""
@@ -45,17 +46,25 @@ class Folder:
         found = (path for other, path in self._subtitles if own.fullmatch(other))
         return self.permitted(sorted(found, key=natural))
 
-    def recall(self, key: str, find: Callable[[], Any]) -> Any:
-        """What `find` gives, as JSON holds it. It is called only if nothing is kept under the key."""
+    def recall(self, file: Version, topic: str, find: Callable[[], Any]) -> Any:
+        """What `find` gives, as JSON holds it. It is called only if that is not yet known of the file."""
         if self._memory is None:
             return find()
-        path = self._memory / f"{key}.json"
+        path = self._memory / f"{file.tag}.{topic}.json"
         with suppress(OSError, ValueError):
             return json.loads(path.read_bytes())
         found = find()
         with suppress(OSError), cache.replacing(path) as partial:
             partial.write_text(json.dumps(found))
         return found
+
+    def forget_all_but(self, files: Iterable[Version]) -> None:
+        """A recorder replaces its files for years on end."""
+        tags = {file.tag for file in files}
+        for path in self._memory.glob("[!.]*.json") if self._memory else ():
+            if path.name.partition(".")[0] not in tags:
+                with suppress(OSError):
+                    path.unlink()
 
     @cached_property
     def _subtitles(self) -> list[tuple[str, Path]]:

@@ -22,7 +22,9 @@ from longlook.video.losses import forbids_zeros, is_wiped
 from longlook.video.pool import CORES, PictureCache, Pool, cores
 from longlook.video.version import Version
 
-demuxers = Pool[Demuxer](limit=8)
+OPEN_FILES = 8
+
+demuxers = Pool[Demuxer](limit=OPEN_FILES)
 pictures = PictureCache[float](limit=256 * 2**20)
 _decoders = Pool[Decoder](limit=CORES + 1)
 

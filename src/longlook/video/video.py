@@ -100,4 +100,5 @@ def _open_folder(path: Path, permit: Permit) -> list[VideoFile]:
     files = [file for file in on_all_cores(open_file, folder.permitted(videos_in(path))) if file]
     if not files:
         raise InputError(f"{path} holds no video that can be read. Give the folder that the files are in.")
+    folder.forget_all_but(file.version for file in files)
     return files
