@@ -1,6 +1,7 @@
 """Requests are made to fit, and the worst case is one."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,16 @@ from longlook.errors import InputError
 from longlook.models import Limits, ModelError, PassingError, Picture, Request, user
 from longlook.models.hosted.families import family_of, is_small
 from longlook.models.hosted.fit import fit
-from tests.models.hosted.support import COLOURS, colour_of, model_at, painted, read_colours, reply, showing
+from tests.models.hosted.support import (
+    COLOURS,
+    REPORT,
+    colour_of,
+    model_at,
+    painted,
+    read_colours,
+    reply,
+    showing,
+)
 from tests.models.hosted.wires import require
 
 sizes = st.tuples(st.integers(1, 900), st.integers(1, 900))
@@ -159,6 +169,13 @@ def test_the_bound_for_an_unknown_model_follows_its_counts(server):
     loose = model.worst_case(request).input_tokens
     counted = reply(model, request).spend.input_tokens
     assert counted < model.worst_case(request).input_tokens < loose / 5
+
+
+@pytest.mark.parametrize("native_tools", [True, False])
+def test_the_worst_case_of_many_tools_counts_them_once(server, native_tools):
+    tools = [replace(REPORT, name=f"report{number or ''}") for number in range(40)]
+    model, request = model_at(server, "openai:gpt-4.1", native_tools=native_tools), showing(tools=tools)
+    assert model.worst_case(request).input_tokens < 6 * reply(model, request).spend.input_tokens
 
 
 def holds(model, request):

@@ -20,7 +20,11 @@ _TOOL_PREAMBLE = 700
 
 
 def most_input_tokens(request: Request, picture_tokens: PictureTokens) -> int:
-    """No tokenizer makes more than one token of a byte."""
+    """No tokenizer makes more than one token of a byte.
+
+    A schema may be sent twice, as a field and in the prompt. Its JSON has about three bytes to a token, so
+    one copy's bytes cover both.
+    """
     return _input_tokens(request, picture_tokens, len)
 
 
@@ -45,8 +49,8 @@ def text_bytes(request: Request) -> int:
 def _input_tokens(request: Request, picture_tokens: PictureTokens, count: Callable[[bytes], int]) -> int:
     total = _TEMPLATE + _PER_MESSAGE * len(request.messages)
     total += sum(count(text.encode(errors="replace")) for text in _texts(request))
-    if described := _described(request):  # tools may be sent twice, as a field and in the prompt
-        total += _TOOL_PREAMBLE + count(described.encode(errors="replace"))
+    if request.tools or request.schema:
+        total += _TOOL_PREAMBLE
     return total + sum(_PER_PICTURE + picture_tokens(*picture.image.size) for picture in request.pictures)
 
 
