@@ -1,3 +1,0 @@
-from longlook.evaluation.scoring.grading import words
-
-__all__ = ["words"]
