@@ -11,7 +11,6 @@ from typing import Self
 from PIL.Image import Image
 
 from longlook import extras, spans
-from longlook.background import together
 from longlook.index.fusion import fuse
 from longlook.index.moments import SOURCES, Moment, Source
 from longlook.index.pictures import PictureIndex
@@ -39,12 +38,6 @@ class Index:
         self._local = extras.is_installed("local")
         self._pictures = PictureIndex(video, *self._range)
         self._spent = dict.fromkeys(_SHARES, 0.0)
-
-    @classmethod
-    async def open(
-        cls, video: Video, start: float = 0, end: float = math.inf, subtitles: Subtitles | None = None
-    ) -> Self:
-        return cls(video, start, end, subtitles)
 
     def within(self, start: float, end: float) -> Self:
         """The index of another range, which need not read the subtitles again."""
@@ -93,21 +86,12 @@ class Index:
 
         `refine` embeds close rivals among the pictures exactly.
         """
-
-        async def pictures() -> list[Moment]:
-            if "picture" not in self._buildable(sources):
-                return []
-            return await self._pictures.search(query, max(top, _PICTURES), refine=refine)
-
-        async def words() -> list[Moment]:
-            if not isinstance(query, str):
-                return []
-            texts = {"speech": self.speech, "screen": self.screen}
-            cues = {name: (await asyncio.to_thread(texts[name])).cues for name in texts if name in sources}
-            matches = await search_words(query, cues, max(top, _WORDS)) if any(cues.values()) else []
-            return [self._moment(match) for match in matches]
-
-        return (await asyncio.to_thread(fuse, *await together(pictures(), words())))[:top]
+        # In turn, since each takes all the cores.
+        words = await self._search_words(query, max(top, _WORDS), sources) if isinstance(query, str) else []
+        pictures = []
+        if "picture" in self._buildable(sources):
+            pictures = await self._pictures.search(query, max(top, _PICTURES), refine=refine)
+        return (await asyncio.to_thread(fuse, pictures, words))[:top]
 
     def covered(self) -> dict[Source, list[Span]]:
         """What can be searched, on the joined timeline. Pictures count once they had the coarse pass."""
@@ -139,14 +123,26 @@ class Index:
     def _reader(self, source: Source) -> Speech | ScreenText:
         return self._speech if source == "speech" else self._screen
 
+    async def _search_words(self, query: str, top: int, sources: Collection[Source]) -> list[Moment]:
+        texts = {"speech": self.speech, "screen": self.screen}
+        cues = {name: (await asyncio.to_thread(texts[name])).cues for name in texts if name in sources}
+        matches = await search_words(query, cues, top) if any(cues.values()) else []
+        return [self._moment(match) for match in matches]
+
     def _moment(self, match: WordMatch) -> Moment:
         files, position = self._video.files, max(match.start, self._range[0])
         file = files[bisect.bisect(files, position, key=lambda file: file.offset) - 1]
-        start, end = position - file.offset, min(min(match.end, self._range[1]) - file.offset, file.duration)
-        source: Source = "speech" if match.source == "speech" else "screen"
+        start = position - file.offset
         return Moment(
-            *(start, file.path, start, end, match.score, match.weak, position, file.clock_at(start)),
-            matched=(source,),
+            time=start,
+            video=file.path,
+            start=start,
+            end=min(min(match.end, self._range[1]) - file.offset, file.duration),
+            score=match.score,
+            weak=match.weak,
+            position=position,
+            clock=file.clock_at(start),
+            matched=("speech" if match.source == "speech" else "screen",),
             quote=match.quote,
         )
 

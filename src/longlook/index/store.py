@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longlook.index.changes import GRID, Signature
-from longlook.index.database import transaction
+from longlook.index.database import recall, transaction
 
 FORMAT = 1
 _LENT = 0.99  # the length of a borrowed vector, which marks it and ranks it just below its own frame
@@ -66,10 +66,7 @@ class Store:
 
     def done(self) -> list[tuple[float, int]]:
         """The step and number of each finished chunk."""
-        if not self.path.exists():  # making a store for each file of a large folder would take seconds
-            return []
-        with transaction(self.path, _TABLES) as database:
-            return database.execute("SELECT step, chunk FROM done").fetchall()
+        return recall(self.path, _TABLES, "SELECT step, chunk FROM done")
 
     def latest(self, before: float, count: int) -> list[Known]:
         with transaction(self.path, _TABLES) as database:

@@ -54,9 +54,8 @@ class ScreenText:
     def cues(self) -> list[Cue]:
         """A cue for each line, roughly in time order. Those that overlap a time are in reading order."""
         return [
-            Cue(offset + max(line.start, part.start), offset + min(line.end, part.end), line.text)
+            Cue(max(line.start, part.start), min(line.end, part.end), line.text).shifted(part.file.offset)
             for part in self._parts
-            for offset in [part.file.offset]
             for line in _in_reading_order(part.store.shown(part.start, part.end))
         ]
 
@@ -70,8 +69,7 @@ class ScreenText:
             return 0.0
         if self._read > _TELLING:
             return missing * self._spent / self._read
-        file = self._parts[0].file
-        return missing * _COST * file.width * file.height / 1e6
+        return _COST * sum(spans.length(part.missing()) * part.file.pixels / 1e6 for part in self._parts)
 
     def _missing(self) -> float:
         return sum(spans.length(part.missing()) for part in self._parts)

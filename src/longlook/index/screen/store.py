@@ -13,7 +13,7 @@ import numpy as np
 
 from longlook import spans
 from longlook.boxes import Box
-from longlook.index.database import transaction
+from longlook.index.database import recall, transaction
 from longlook.spans import Span
 
 if TYPE_CHECKING:
@@ -57,10 +57,7 @@ class Store:
         self._path = folder / "screen.sqlite"
 
     def done(self) -> list[Span]:
-        if not self._path.exists():  # making a store for each file of a large folder would take seconds
-            return []
-        with self._open() as database:
-            return spans.merge(database.execute("SELECT start, end FROM done"))
+        return spans.merge(recall(self._path, _TABLES, "SELECT start, end FROM done"))
 
     def shown(self, start: float, end: float) -> list[Shown]:
         if not self._path.exists():

@@ -69,11 +69,7 @@ class Speech:
 
     def cues(self) -> list[Cue]:
         """What is transcribed so far, in order, on the joined timeline."""
-        return [
-            Cue(part.file.offset + cue.start, part.file.offset + cue.end, cue.text)
-            for part in self._parts
-            for cue in part.cues()
-        ]
+        return [cue.shifted(part.file.offset) for part in self._parts for cue in part.cues()]
 
     def covered(self) -> list[Span]:
         """What has been listened to, on the joined timeline. A file with no sound counts."""

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import astuple
+from functools import cached_property
 from pathlib import Path
 
 from longlook import cache, spans
@@ -16,7 +17,7 @@ class Store:
         self._key = key
         self._read: dict[Path, tuple[Span, list[Cue]]] = {}
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return cache.entry("speech", FORMAT, *self._key)
 

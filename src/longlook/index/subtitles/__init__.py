@@ -25,11 +25,7 @@ def load_subtitles(video: Video, path: Path | None = None, language: str | None 
     if path is not None:
         return Subtitles(_during(read_file(path, video.duration), video.duration, path))
     language = language_code(language or load_settings().language)
-    return Subtitles(
-        Cue(file.offset + cue.start, file.offset + cue.end, cue.text)
-        for file in video.files
-        for cue in _own(file, language)
-    )
+    return Subtitles(cue.shifted(file.offset) for file in video.files for cue in _own(file, language))
 
 
 def without_subtitles(video: Video, subtitles: Subtitles) -> list[VideoFile]:

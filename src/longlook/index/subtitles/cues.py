@@ -13,6 +13,9 @@ class Cue:
     text: str
     """On one line, without markup."""
 
+    def shifted(self, seconds: float) -> "Cue":
+        return Cue(self.start + seconds, self.end + seconds, self.text)
+
 
 class Subtitles:
     def __init__(self, cues: Iterable[Cue] = ()) -> None:
