@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from longlook import Video, events
 from longlook.drawing import Visit, boat, lakeside, write_video
-from longlook.index.screen import ScreenText, _in_reading_order
+from longlook.index.screen import ScreenText, _in_reading_order, eye
 from longlook.index.screen.ink import compare
 from longlook.index.screen.store import Shown, joined
 from longlook.models.embedded import ocr
@@ -139,6 +139,19 @@ def test_a_still_camera_with_a_clock_is_hardly_read(tmp_path, reads):
     video = write_video(tmp_path / "lake.mp4", lakeside([Visit(boat, "red", 60, 20)]), 200)
     assert built(video).cues() == []
     assert len(reads) <= 5
+
+
+def test_a_line_of_which_only_a_part_stands_out_is_read_whole(recording, monkeypatch):
+    blots = eye.blots
+    monkeypatch.setattr(eye, "blots", lambda pixels: [b._replace(right=b.left + 15) for b in blots(pixels)])
+    assert "Costs stayed flat" in [cue.text for cue in built(recording, 14, 15).cues()]
+
+
+def test_a_line_that_is_noticed_late_was_there_before(recording, monkeypatch):
+    overlooked, blots = [[]], eye.blots
+    monkeypatch.setattr(eye, "blots", lambda pixels: overlooked.pop() if overlooked else blots(pixels))
+    cues = built(recording, 24, 38).cues()
+    assert [(cue.start, cue.text) for cue in cues] == [(24, "Thank you"), (24, "Voucher XK-4471")]
 
 
 def test_read_text_gives_rows_with_their_boxes():

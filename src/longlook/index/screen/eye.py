@@ -1,7 +1,7 @@
 """The lines on a frame, with the models run only on what is new and stands still."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from longlook.index.screen.clocks import Clocks, tells_time
 from longlook.index.screen.ink import Rect, blots, compare, covering, united
 from longlook.models.embedded import ocr
-from longlook.models.embedded.ocr import Pixels
+from longlook.models.embedded.ocr import Corners, Pixels
 
 REMEMBERED = 2000  # lines: a few hundred slides
 _EASY_HEIGHT = 20  # pixels. Taller text is found in a smaller picture
@@ -51,16 +51,19 @@ class Eye:
             return compare(rect.of(pixels), rect.of(soon())).same
 
         stayed = [line for line in earlier if _stays(line, pixels, still)]
-        lines = _apart(stayed + [line for line in later if compare(line.pixels, line.rect.of(pixels)).same])
+        lines = completed(stayed, later, pixels)
         found = blots(pixels)
         for blot in self._unexplained(found, lines, pixels, time):
             if not any(blot.share_in(line.rect) > 0.9 for line in lines):
                 lines = _apart([*lines, *self._recall(blot, pixels)])
         new = [blot for blot in self._unexplained(found, lines, pixels, time) if still(blot.grown(2, 2))]
         for region in _regions(new, [*found, *(line.rect for line in lines)], pixels):
-            for line in self._examine(region, pixels, new, found, checkpoint):
-                self.clocks.notice(time, line.text, line.rect)
-                lines = [line, *(other for other in lines if not other.rect.meets(line.rect))]
+            checkpoint()
+            for rect, corners in _whole_lines(region, pixels, new):
+                checkpoint()
+                if line := self._recognise(pixels, rect, corners, found):
+                    self.clocks.notice(time, line.text, line.rect)
+                    lines = [line, *(other for other in lines if not other.rect.meets(line.rect))]
         if new:
             read = covering((line.rect for line in lines), pixels)
             np.copyto(self._blank, pixels, where=covering((b.grown(6, 6) for b in new), pixels) > read)
@@ -94,30 +97,42 @@ class Eye:
                     return [replace(line, rect=rect, anchor=anchor.moved(*shift))]
         return []
 
-    def _examine(
-        self,
-        region: Rect,
-        pixels: Pixels,
-        new: Sequence[Rect],
-        found: Sequence[Rect],
-        checkpoint: Callable[[], None],
-    ) -> Iterator[Reading]:
-        checkpoint()
-        smallest = min(blot.height for blot in new if blot.share_in(region))
-        scale = 1.5 if smallest < 10 else float(np.clip(_EASY_HEIGHT / smallest, 0.4, 1))
-        for corners in ocr.locate(region.of(pixels), scale):
-            corners += (region.left, region.top)
-            rect = Rect(*map(round, [*corners.min(axis=0), *corners.max(axis=0)])).within(pixels)
-            if not any(rect.meets(blot) for blot in new):
-                continue  # a neighbour, which the region may have cut in two
-            checkpoint()
-            text = ocr.recognise(pixels, corners).lstrip("•·●▪■ ")
-            if len(text) > 1 or text.isdigit():  # a lone letter is nearly always some round or upright thing
-                anchor = max(filter(rect.meets, found), key=lambda blot: blot.width)
-                line = Reading(text, rect, rect.of(pixels).copy(), anchor)
-                self._known.append(line)
-                self.unsaved.append(line)
-                yield line
+    def _recognise(
+        self, pixels: Pixels, rect: Rect, corners: Corners, found: Sequence[Rect]
+    ) -> Reading | None:
+        text = ocr.recognise(pixels, corners).lstrip("•·●▪■ ")
+        if len(text) < 2 and not text.isdigit():  # a lone letter is nearly always some round or upright thing
+            return None
+        anchor = max(filter(rect.meets, found), key=lambda blot: blot.width)
+        line = Reading(text, rect, rect.of(pixels).copy(), anchor)
+        self._known.append(line)
+        self.unsaved.append(line)
+        return line
+
+
+def completed(lines: Sequence[Reading], others: Sequence[Reading], pixels: Pixels) -> list[Reading]:
+    """A frame's `lines`, and those of another frame that it shows too."""
+    return _apart([*lines, *(line for line in others if compare(line.pixels, line.rect.of(pixels)).same)])
+
+
+def _whole_lines(region: Rect, pixels: Pixels, new: Sequence[Rect]) -> list[tuple[Rect, Corners]]:
+    """The lines that hold new blots. Over a busy picture, only a part of a line may have made a blot."""
+    smallest = min(blot.height for blot in new if blot.share_in(region))
+    scale = 1.5 if smallest < 10 else float(np.clip(_EASY_HEIGHT / smallest, 0.4, 1))
+    while True:
+        located = (corners + region[:2] for corners in ocr.locate(region.of(pixels), scale))
+        boxed = ((Rect.around(corners).within(pixels), corners.astype(np.float32)) for corners in located)
+        lines = [(rect, corners) for rect, corners in boxed if any(map(rect.meets, new))]
+        cut = [rect for rect, _ in lines if _reaches_a_side(rect, region, pixels)]
+        if not cut:
+            return lines
+        wider = [rect.grown(rect.width + 4 * rect.height, rect.height // 2) for rect in cut]
+        region = Rect.around(np.reshape([region, *wider], (-1, 2))).within(pixels)
+
+
+def _reaches_a_side(line: Rect, region: Rect, pixels: Pixels) -> bool:
+    spaced = line.grown(line.height // 2, 0).within(pixels)
+    return spaced.left < region.left or spaced.right > region.right
 
 
 def _stays(line: Reading, pixels: Pixels, still: Callable[[Rect], bool]) -> bool:

@@ -23,6 +23,10 @@ class Rect(NamedTuple):
     right: int
     bottom: int
 
+    @classmethod
+    def around(cls, points: NDArray[np.number]) -> Self:
+        return cls(*map(round, [*points.min(axis=0), *points.max(axis=0)]))
+
     @property
     def width(self) -> int:
         return self.right - self.left
@@ -32,8 +36,8 @@ class Rect(NamedTuple):
         return self.bottom - self.top
 
     def of(self, pixels: Pixels) -> Pixels:
-        left, top, right, bottom = (max(0, side) for side in self)
-        return pixels[top:bottom, left:right]
+        left, top, right, bottom = self
+        return pixels[max(0, top) : max(0, bottom), max(0, left) : max(0, right)]
 
     def grown(self, across: int, down: int) -> Self:
         return type(self)(self.left - across, self.top - down, self.right + across, self.bottom + down)
@@ -65,8 +69,8 @@ def blots(pixels: Pixels) -> list[Rect]:
     edges -= rules.view(np.uint8)  # a table's or a window's border would join the lines beside it
     joined = cv2.morphologyEx(edges, cv2.MORPH_CLOSE, np.ones((1, _LETTER_GAP), np.uint8))
     found = []
-    for rect in _clusters(joined):
-        if rect.height < 6 or rect.width < 4 or (density := _share(rect.of(edges))) < 0.08:
+    for rect in _clusters(joined, narrowest=4, lowest=6):
+        if (density := _share(rect.of(edges))) < 0.08:
             continue
         ring = rect.grown(0, _MARGIN)
         bands = [ring._replace(bottom=rect.top - 1), ring._replace(top=rect.bottom + 1)]
@@ -121,10 +125,14 @@ def _slopes(pixels: Pixels) -> NDArray[np.int16]:
     return np.stack([levels[1:-1, 2:] - levels[1:-1, :-2], levels[2:, 1:-1] - levels[:-2, 1:-1]])
 
 
-def _clusters(mask: cv2.typing.MatLike) -> list[Rect]:
+def _clusters(mask: cv2.typing.MatLike, narrowest: int = 1, lowest: int = 1) -> list[Rect]:
     outlines, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     bounds = (cv2.boundingRect(outline) for n, outline in enumerate(outlines) if nesting[0, n, 3] < 0)
-    return [Rect(left, top, left + width, top + height) for left, top, width, height in bounds]
+    return [
+        Rect(left, top, left + width, top + height)
+        for left, top, width, height in bounds
+        if width >= narrowest and height >= lowest
+    ]
 
 
 def _share(mask: NDArray[np.generic]) -> float:

@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from longlook.index.screen.bursts import Bursts
-from longlook.index.screen.eye import Eye, Reading
+from longlook.index.screen.eye import Eye, Reading, completed
 from longlook.index.screen.store import Shown
 from longlook.models.embedded.ocr import Pixels
 from longlook.video import VideoFile
@@ -30,7 +30,7 @@ Picture = tuple[float, Pixels]
 class _Look:
     time: float
     lines: list[Reading]
-    shape: tuple[int, ...]
+    pixels: Pixels
 
 
 @dataclass(frozen=True)
@@ -43,21 +43,22 @@ class Sweep:
     def over(self, start: float, end: float) -> Iterator[tuple[float, list[Shown]]]:
         """Step by step: how far it has got, and what was shown since the step before."""
         bursts = Bursts(self.file, start, end)
-        last = _Look(start, [], ())
+        last: _Look | None = None
         for time, pixels in self._coarse(start, end):
-            if last.shape and time <= last.time:
+            if last and time <= last.time:
                 continue
-            look = self._look((max(time, start), pixels), last.lines)
+            look = self._look((max(time, start), pixels), last.lines if last else [])
+            last = last or _Look(start, [], np.zeros_like(pixels))
             if look.time > last.time:
-                looks = [last]
+                # In a noisy picture a line may be noticed late, which is no change.
+                looks = [last := replace(last, lines=completed(last.lines, look.lines, last.pixels))]
                 if self._eventful(last, look, bursts):
                     looks += self._fine(last, look)
-                    look = self._look(
-                        (time, pixels), looks[-1].lines, look.lines
-                    )  # the pointer may be on one
+                    # Once more, since a line that came meanwhile may be under the pointer by now.
+                    look = self._look((time, pixels), looks[-1].lines, look.lines)
                 yield look.time, list(self._shown(looks, look.time))
             last = look
-        yield end, list(self._shown([last], end))
+        yield end, list(self._shown([last], end)) if last else []
 
     def _coarse(self, start: float, end: float) -> Iterator[Picture]:
         cells = [Cell(start, start), *split(start, end, math.ceil((end - start) / COARSE)), Cell(end, end)]
@@ -102,7 +103,7 @@ class Sweep:
             return next((pixels for _, pixels in self._pictures([Cell(other, other)])), pixels)
 
         self.checkpoint()
-        return _Look(time, self.eye.read(time, pixels, soon, earlier, later, self.checkpoint), pixels.shape)
+        return _Look(time, self.eye.read(time, pixels, soon, earlier, later, self.checkpoint), pixels)
 
     def _pictures(self, cells: Sequence[Cell]) -> list[Picture]:
         self.checkpoint()
@@ -118,7 +119,6 @@ class Sweep:
     def _shown(self, looks: Sequence[_Look], end: float) -> Iterator[Shown]:
         for look, until in zip(looks, [*(look.time for look in looks[1:]), end], strict=True):
             for line in self._lines(look) if until > look.time else []:
-                (left, top, right, bottom), (height, width) = line.rect, look.shape
-                yield Shown(
-                    look.time, until, line.text, (left / width, top / height, right / width, bottom / height)
-                )
+                (left, top, right, bottom), (height, width) = line.rect, look.pixels.shape
+                box = left / width, top / height, right / width, bottom / height
+                yield Shown(look.time, until, line.text, box)
