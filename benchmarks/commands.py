@@ -34,7 +34,7 @@ from tests.models.hosted.wires import Call
 
 QUESTIONS = ["Where do the people walk?", "What stands on the grass?", "What colour is the van?"]
 QUERIES = ["people walk across a square", "a woman at a restaurant table"]
-CLIP_SECONDS = 5
+CLIP_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Case:
     start: float
     end: float
     """The stretch for rows whose cost grows with the length."""
+    clip: tuple[float, float]
     server: str
     turn: int = 0
     """0 when cold, and 1 when warm."""
@@ -155,18 +156,6 @@ def mcp_command(case: Case) -> float:
         return time.perf_counter() - began
 
 
-def clip_span(case: Case) -> tuple[float, float]:
-    """No clip crosses files, so in a folder it is the start of one."""
-    with longlook.Video(case.video) as video:
-        start = video.files[len(video.files) // 2].offset or case.start
-    return start, start + CLIP_SECONDS - 0.1
-
-
-def clip_library(case: Case) -> float:
-    span = clip_span(case)
-    return on_video(case, lambda video: video.clip(*span, case.out(".mp4")))
-
-
 ROWS = {
     "help": Row("`--help`", lambda c: run("--help"), covers="nothing"),
     "runs": Row("`runs`", lambda c: run("runs"), lambda c: timed(list, history.summaries()), "nothing"),
@@ -184,8 +173,8 @@ ROWS = {
     ),
     "clip": Row(
         f"`clip` of {CLIP_SECONDS} s",
-        lambda c: run("clip", c.video, *clip_span(c), out=c.out(".mp4")),
-        clip_library,
+        lambda c: run("clip", c.video, *c.clip, out=c.out(".mp4")),
+        lambda c: on_video(c, lambda v: v.clip(*c.clip, c.out(".mp4"))),
     ),
     "serve": Row("`serve`, to its first reply", serve_command),
     "mcp": Row("`mcp`, to its first result", mcp_command),
@@ -264,7 +253,9 @@ def cold_and_warm(measure: Callable[[Case], float] | None, case: Case) -> list[s
 def case_for(path: Path, stretch: float, server: str) -> Case:
     with empty_home(), longlook.Video(path) as video:
         start = max(0, math.floor((video.duration - stretch) / 2))
-        return Case(path.absolute(), start, min(video.duration, start + stretch), server)
+        cut = video.files[len(video.files) // 2].offset or start  # no clip crosses from one file to the next
+        end = min(video.duration, start + stretch)
+        return Case(path.absolute(), start, end, (cut, cut + CLIP_SECONDS), server)
 
 
 def show(*cells: str) -> None:

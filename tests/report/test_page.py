@@ -43,7 +43,7 @@ def test_a_run_of_the_last_release_opens_whole_after_it_and_its_video_moved(open
 
     lane, pin, searched = (
         shown.locator(selector).first.bounding_box()
-        for selector in (".cited", ".cited circle", ".searched rect")
+        for selector in (".cited", "[href='#evidence-1'] circle", ".searched rect")
     )
     assert (pin["x"] + pin["width"] / 2 - lane["x"]) / lane["width"] == pytest.approx(403.5 / 600, abs=0.005)
     assert searched["width"] == pytest.approx(lane["width"], abs=1)

@@ -103,6 +103,23 @@ def test_a_worst_case_is_not_shown_as_the_bill():
     assert "Money, at most" in report.render(stored(answer={"usage": usage}))
 
 
+def test_links_to_footage_beside_the_report_travel_with_it(tmp_path):
+    cited = [evidence(video=str(tmp_path / "gate" / "a #1.mp4")), evidence(video="/elsewhere/b.mp4")]
+    page = report.save(stored(answer={"evidence": cited}), tmp_path / "a.html").read_text("utf-8")
+    assert 'href="./gate/a%20%231.mp4#t=403.500"' in page and 'href="file:///elsewhere/b.mp4#t=' in page
+
+
+def test_a_folders_evidence_has_both_its_times_and_its_files_are_listed():
+    videos, cited = ["/v/1.mp4", "/v/2.mp4", "/v/3.mp4"], [evidence(video="/v/2.mp4", time=103.5)]
+    page = report.render(stored(start={"videos": videos}, answer={"evidence": cited}))
+    assert ">6:43.50</a>" in page and "1:43.50 in <bdi>2.mp4" in page and "<li><bdi>3.mp4" in page
+
+
+def test_a_coarse_search_is_not_shown_as_a_complete_one():
+    coverage = lines_of(stored(name="plain"))[-1]["coverage"] | {"search_step": 6}
+    assert "10:00, one every 6 s" in report.render(stored(answer={"coverage": coverage}))
+
+
 def test_many_pictures_are_shrunk_to_the_allowance_and_still_show_what_they_did(tmp_path):
     noise = np.random.default_rng(0).integers(90, 150, (360, 640, 3), np.uint8)
     noise[100:260, 200:400] = (220, 30, 30)

@@ -57,7 +57,7 @@ def test_a_stored_answer_is_what_ask_returned_with_its_frames_where_they_now_are
     )
     for name in ("text", "choice", "status", "usage", "model", "strategy", "details"):
         assert printed[name] == original[name]
-    assert printed["coverage"] == original["coverage"] | {"heard": [], "read": []}
+    assert printed["coverage"] == original["coverage"] | {"heard": [], "read": [], "search_step": None}
     assert printed["evidence"][0]["image"] == str(runs_folder() / ANSWERED / "1_6-43.50.jpg")
     assert [colours_in(item.image) for item in history.load(ANSWERED).answer().evidence] == [["red"]] * 4
 

@@ -1,8 +1,6 @@
 """`longlook find` and `longlook index`."""
 
-import csv
 import json
-import sys
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,6 +13,7 @@ from longlook.cli import options as flags
 from longlook.cli.ask import examined, hurried_by_ctrl_c, place
 from longlook.cli.display import printable
 from longlook.cli.options import End, Json, Source, Start
+from longlook.cli.spreadsheet import check_one_format, print_csv
 from longlook.errors import InputError
 from longlook.times import format_time
 
@@ -58,13 +57,12 @@ def find(
     max_tokens: flags.MaxTokens = None,
     max_cost: flags.MaxCost = None,
     report: flags.Report = None,
-    clips: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save each moment as a video.")] = None,
+    clips: flags.Clips = None,
     as_json: Json = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_csv: flags.Csv = False,
 ) -> None:
     """List the moments that match a description, some words or a picture."""
-    if as_json and as_csv:
-        raise InputError("--json and --csv both go to standard output. Choose one.")
+    check_one_format(as_json, as_csv)
     if (query is None) == (picture is None):
         raise InputError("Give either a QUERY in quotes or --picture FILE.")
     keywords: dict[str, Any] = {
@@ -86,6 +84,8 @@ def find(
             found = longlook.find_all(source, query, hurry=hurry, **keywords)
         _print(found.moments, Path(source).is_dir(), as_json, as_csv)
         typer.echo(printable(f"Found     {len(found.moments)}\n{examined(found.run)}"), err=True)
+        if report:
+            typer.echo(printable(f"The report is in {report}"), err=True)
     else:
         moments = longlook.find(
             source, _opened(picture) if picture else str(query), top, all=every, coarse=coarse, **keywords
@@ -106,25 +106,28 @@ def _opened(picture: Path) -> "Image.Image":
 
 def _print(moments: list["Moment"], name_files: bool, as_json: bool, as_csv: bool) -> None:
     from longlook.run.answer import plain
-    from longlook.text import never_a_formula
 
     if as_json:
         typer.echo(json.dumps([plain(moment) for moment in moments]))
     elif as_csv:
-        table = csv.writer(sys.stdout, lineterminator="\n")
-        table.writerow(field.name for field in fields(longlook.Moment))
-        rows = (plain(moment) | {"matched": " ".join(moment.matched)} for moment in moments)
-        table.writerows(map(never_a_formula, row.values()) for row in rows)
+        print_csv(moments, [field.name for field in fields(longlook.Moment)])
     else:
         for moment in moments:
-            lasts = f"{format_time(moment.start)} to {format_time(moment.end)}"
-            score = f"score {moment.score:.3f}{'  weak' * moment.weak}  {'+'.join(moment.matched)}"
-            remarks = [moment.quote and f"“{moment.quote}”", moment.note, moment.clip]
-            typer.echo(
-                printable(
-                    "  ".join(map(str, [place(moment, name_files), lasts, score, *filter(None, remarks)]))
-                )
-            )
+            typer.echo(printable(_line(moment, name_files)))
+
+
+def _line(moment: "Moment", name_file: bool) -> str:
+    cells = [
+        place(moment, name_file),
+        f"{format_time(moment.start)} to {format_time(moment.end)}",
+        f"score {moment.score:.3f}",
+        "weak" if moment.weak else None,
+        "+".join(moment.matched),
+        moment.quote and f"“{moment.quote}”",
+        moment.note,
+        moment.clip,
+    ]
+    return "  ".join(str(cell) for cell in cells if cell)
 
 
 def index(

@@ -23,8 +23,11 @@ _EVIDENCE_BYTES, _STEP_BYTES = 2_000_000, 5_000_000
 _HERE = Path(__file__).parent
 
 
-def render(run_folder: Path) -> str:
-    """From the folder alone: the video may be gone, and the run may have failed or been killed."""
+def render(run_folder: Path, beside: Path | None = None) -> str:
+    """From the folder alone: the video may be gone, and the run may have failed or been killed.
+
+    `beside` is the folder that the page will be saved in, if any.
+    """
     run = history.load(Path(run_folder))
     answer, cited = (run.answered.answer, run.answered.evidence) if run.answered else (None, [])
     sent = run.pictures
@@ -40,7 +43,7 @@ def render(run_folder: Path) -> str:
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         address=links.web_address(run.start.source),
-        seeking=partial(links.seeking, run.start.source),
+        seeking=partial(links.seeking, run.start.source, beside=beside),
         frames=pictures.embed(run.folder, (each.path for each in cited), _EVIDENCE_BYTES),
         pictures=pictures.embed(run.folder / "pictures", (each.picture for each in sent), _STEP_BYTES),
         timeline=timeline,
@@ -52,7 +55,8 @@ def render(run_folder: Path) -> str:
 
 def save(run_folder: Path, path: str | Path) -> Path:
     """Whole or not at all. Returns the absolute path."""
-    page, path = render(run_folder), Path(path).absolute()
+    path = Path(path).absolute()
+    page = render(run_folder, path.parent)
     with writing(path, _SUFFIXES, ()) as temporary:
         temporary.write_bytes(page.encode())
     return path

@@ -5,6 +5,11 @@ import { clock, count, el, stretch } from "./dom.js";
 
 const GLIMPSES = 5;
 
+function spread(items, most) {
+  const length = Math.min(items.length, most);
+  return Array.from({ length }, (_, n) => items[Math.floor((n * items.length) / length)]);
+}
+
 export class Activity {
   steps = el("ol.steps");
   #now = el("span");
@@ -79,19 +84,17 @@ export class Activity {
     const span = [sorted[0], sorted.at(-1)];
     timeline.looked(sorted);
     timeline.focus(span);
-    const glimpses = sorted
-      .filter((_, n) => n % Math.ceil(sorted.length / GLIMPSES) === 0)
-      .map((position) =>
-        el(
-          "button",
-          { title: clock(position, 1), onclick: () => player.show(position) },
-          el("img", {
-            src: address("frame", { video: video.name, time: position.toFixed(6), size: 160 }),
-            alt: clock(position, 1),
-            loading: "lazy",
-          }),
-        ),
-      );
+    const glimpses = spread(sorted, GLIMPSES).map((position) =>
+      el(
+        "button",
+        { title: clock(position, 1), onclick: () => player.show(position) },
+        el("img", {
+          src: address("frame", { video: video.name, time: position.toFixed(6), size: 160 }),
+          alt: clock(position, 1),
+          loading: "lazy",
+        }),
+      ),
+    );
     this.#add(
       "li.looked",
       `Looked at ${count(sorted.length, "frame")}, ${stretch(span)}`,
