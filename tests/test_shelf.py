@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -31,6 +32,13 @@ def root(tmp_path, original):
 
 def subtitle(path, text):
     path.write_text(f"1\n00:00:00,000 --> 00:00:01,000\n{text}\n")
+
+
+def link(path, target):
+    with suppress(OSError):
+        path.symlink_to(target, target.is_dir())
+    if not path.is_symlink():
+        pytest.skip("Windows makes links only in developer mode.")
 
 
 def said(video):
@@ -90,8 +98,9 @@ def test_a_long_list_is_cut_and_says_so(root, monkeypatch, notices):  # noqa: F8
 )
 def test_nothing_outside_opens(root, name):
     outside = root.with_name("videos-private")
-    (root / "link.mp4").symlink_to(outside / "secret.mp4")
-    (root / "door").symlink_to(outside)
+    if name.startswith(("link", "door")):
+        link(root / "link.mp4", outside / "secret.mp4")
+        link(root / "door", outside)
     shelf = Shelf([root])
     with pytest.raises(InputError, match="is not under"):
         shelf.open(name.format(outside=outside))
@@ -100,10 +109,10 @@ def test_nothing_outside_opens(root, name):
 
 def test_links_are_followed_only_while_they_stay_inside(root, notices):  # noqa: F811
     outside = root.with_name("videos-private")
-    (root / "cam/3.mp4").symlink_to(outside / "secret.mp4")
-    (root / "cam/4.mp4").symlink_to(root / "a.mp4")
-    (root / "cam/2.srt").symlink_to(outside / "secret.srt")
-    (root / "a.srt").symlink_to(outside / "secret.srt")
+    link(root / "cam/3.mp4", outside / "secret.mp4")
+    link(root / "cam/4.mp4", root / "a.mp4")
+    link(root / "cam/2.srt", outside / "secret.srt")
+    link(root / "a.srt", outside / "secret.srt")
     shelf = Shelf([root])
     assert [file.path.name for file in shelf.open("cam").files] == ["2.mp4", "4.mp4", "10.mp4"]
     assert (
@@ -133,7 +142,7 @@ def test_a_single_file_brings_its_subtitles_but_not_its_neighbours(root):
 )
 @pytest.mark.parametrize("name", ["list.mp4", "list.m3u8"])
 def test_a_playlist_leads_nowhere(root, script, name):
-    (root / "door").symlink_to(root.with_name("videos-private"))
+    link(root / "door", root.with_name("videos-private"))
     (root / name).write_text(script)
     with pytest.raises(InputError, match="not a video"):
         Shelf([root]).open(name)

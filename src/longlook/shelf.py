@@ -95,7 +95,8 @@ class Shelf:
         typed = os.path.expanduser(name)  # noqa: PTH111 (as in `locate`)
         paths = labelled or [root / typed for root in self.roots.values()]
         normal = (Path(os.path.normpath(path)) for path in paths)
-        inside = [path for path in normal if name and "://" not in name and self._permits(path)]
+        is_path = name and "://" not in name and "\0" not in name
+        inside = [path for path in normal if is_path and self._permits(path)]
         if not inside:
             roots = ", ".join(map(str, self.roots.values()))
             raise InputError(f"{name!r} is not under {roots}. To read it, start longlook with its folder.")

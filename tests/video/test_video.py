@@ -194,7 +194,7 @@ def test_bad_requests(plain, ask, message):
 @pytest.mark.parametrize(
     ("name", "make", "message"),
     [
-        ("a.mp4", lambda path: None, "No such file|cannot find"),
+        ("a.mp4", lambda path: None, "Cannot open .*a.mp4: .* Check the path"),
         ("a.mp4", lambda path: path.touch(), "is empty"),
         ("a.mp4", lambda path: path.write_text("words " * 999), "not a video"),
         ("a.txt", lambda path: path.write_text("words " * 999), "not a video"),
