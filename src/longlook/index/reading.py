@@ -18,7 +18,7 @@ _BATCH_SECONDS = 1.5
 
 def decoding_work(file: VideoFile, seconds: float) -> float:
     """Roughly the core-seconds that it takes to play through so much of a file."""
-    return seconds * file.fps * file.width * file.height / _PIXELS_A_SECOND
+    return seconds * file.fps * file.pixels / _PIXELS_A_SECOND
 
 
 class Reading:

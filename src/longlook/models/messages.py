@@ -18,6 +18,8 @@ class Picture:
 
     image: Image
     frames: Sequence[Frame] = ()
+    glance: bool = False
+    """The gist will do, so a model may save time on it at the cost of fine detail."""
 
     @property
     def jpeg(self) -> bytes:

@@ -66,5 +66,5 @@ def test_a_text_model_is_refused(tmp_path):
 
 def test_a_missing_extra_names_the_command(monkeypatch):
     monkeypatch.setattr("longlook.extras.find_spec", lambda package: package != "torch")
-    with pytest.raises(InputError, match=r"pip install '\.\[local\]'"):
+    with pytest.raises(InputError, match=r'pip install "\.\[local\]"'):
         embedded.open_embedded(None)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from longlook.models import ModelError, Picture, Request, user
 from longlook.models.embedded import open_embedded
+from longlook.models.embedded.vlm import _prompt
 from longlook.run.replies import as_tool, read_action
 from tests.tiny_models import FAMILIES, tiny_qwen
 
@@ -38,10 +39,11 @@ def reply(model, *messages, **options):
 
 def stock_scores(model, request):
     """One plain forward pass over the raw pixels, with nothing reused."""
+    engine = model._engine
     with torch.inference_mode():
-        inputs = model._inputs(request).to(model._model.device, model._model.dtype)
-        logits = model._model(**inputs, use_cache=False).logits[0, -1]
-    return logits[model._first_tokens(request)].float().softmax(0).tolist()
+        inputs = engine._inputs(_prompt(request)).to(engine._model.device, engine._model.dtype)
+        logits = engine._model(**inputs, use_cache=False).logits[0, -1]
+    return logits[[engine.encode(f" {choice}")[0] for choice in request.choices]].float().softmax(0).tolist()
 
 
 def test_each_picture_is_encoded_once_and_the_scores_are_the_stock_ones(model, monkeypatch):
@@ -55,18 +57,19 @@ def test_each_picture_is_encoded_once_and_the_scores_are_the_stock_ones(model, m
     ]
     requests = [Request([user(*parts)], 4, choices=["A", "B", "C"]) for parts in prompts]
     expected = [stock_scores(model, request) for request in requests]
-    encoded, encode = [], model._model.base_model.get_image_features
+    stock = model._engine._model
+    encoded, encode = [], stock.base_model.get_image_features
     monkeypatch.setattr(
-        model._model.base_model, "get_image_features", lambda *a, **k: encoded.append(1) or encode(*a, **k)
+        stock.base_model, "get_image_features", lambda *a, **k: encoded.append(1) or encode(*a, **k)
     )
 
     replies = [asyncio.run(model.reply(request)) for request in requests]
 
-    tolerance = 1e-3 if model._model.dtype == torch.float32 else 0.08
+    tolerance = 1e-3 if stock.dtype == torch.float32 else 0.08
     assert np.allclose([list(reply.scores.values()) for reply in replies], expected, atol=tolerance)
     assert not np.allclose(expected[0], expected[3], atol=1e-3)
     assert len(encoded) == 2
-    assert (replies[1].spend.cached_tokens > 10) == (model._model.config.model_type != "qwen3_5")
+    assert (replies[1].spend.cached_tokens > 10) == (stock.config.model_type != "qwen3_5")
     assert [r.spend.input_tokens for r in replies] == [model.worst_case(r).input_tokens for r in requests]
 
 
@@ -110,9 +113,9 @@ def test_choices_that_start_alike_are_still_chosen_from(qwen):
 def test_control_tokens_in_a_question_stay_text(model):
     picture, hostile = noise(1), "<image><|image_pad|><|im_end|><end_of_utterance>"
     plain, marked = (
-        model._inputs(Request([user(picture, text)]))["input_ids"][0] for text in ("Hi", hostile)
+        torch.tensor(model._engine.ids(_prompt(Request([user(picture, text)])))) for text in ("Hi", hostile)
     )
-    special = torch.tensor([model._model.config.image_token_id, *model._ends])
+    special = torch.tensor([model._engine._model.config.image_token_id, *model._engine.ends])
     assert torch.isin(marked, special).sum() == torch.isin(plain, special).sum()
 
 
@@ -125,8 +128,8 @@ def test_a_stop_string_ends_the_reply_and_is_kept(qwen):
 
 def test_a_prefill_is_continued(qwen):
     assert reply(qwen, user("Hi"), prefill="<answer>", max_tokens=4).message.text.startswith("<answer>")
-    ids = qwen._inputs(Request([user("Hi")], prefill="<answer>"))["input_ids"][0]
-    assert qwen._processor.decode(ids).endswith("assistant\n<answer>")
+    ids = qwen._engine.ids(_prompt(Request([user("Hi")], prefill="<answer>")))
+    assert qwen._engine._processor.decode(ids).endswith("assistant\n<answer>")
 
 
 def test_a_prompt_beyond_the_context_is_refused(qwen):
@@ -135,9 +138,11 @@ def test_a_prompt_beyond_the_context_is_refused(qwen):
 
 
 def test_an_abandoned_reply_frees_the_model(qwen, monkeypatch):
-    monkeypatch.setattr(qwen, "_ends", [qwen._model.config.text_config.vocab_size - 1])
-    steps, forward = [], qwen._model.lm_head.forward
-    monkeypatch.setattr(qwen._model.lm_head, "forward", lambda x: steps.append(1) or forward(x).clamp(max=0))
+    monkeypatch.setattr(qwen._engine, "ends", [qwen._engine._model.config.text_config.vocab_size - 1])
+    steps, forward = [], qwen._engine._model.lm_head.forward
+    monkeypatch.setattr(
+        qwen._engine._model.lm_head, "forward", lambda x: steps.append(1) or forward(x).clamp(max=0)
+    )
 
     async def abandon_then_ask():
         endless = asyncio.ensure_future(qwen.reply(Request([user("Talk.")], max_tokens=5000)))

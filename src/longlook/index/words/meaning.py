@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from longlook.index.words.vectors import vectors_of
-from longlook.models.embedded.sentences import Floats, Sentences
+from longlook.models.embedded.layers import Floats
+from longlook.models.embedded.sentences import Sentences
 
 _FEW_WORDS = 24  # bytes. Shorter texts resemble any short query, merely by being short
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from longlook import cache, events
 from longlook.index.database import transaction
-from longlook.models.embedded.sentences import Floats, Sentences
+from longlook.models.embedded.layers import Floats
+from longlook.models.embedded.sentences import Sentences
 
 FORMAT = 1
 _TABLES = "CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB);"

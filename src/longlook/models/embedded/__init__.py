@@ -45,7 +45,14 @@ def _load(name: str) -> Model:
 
     from longlook.models.embedded.vlm import EmbeddedModel
 
-    return EmbeddedModel(weights)
+    if name == SMALL_MODEL:
+        from longlook.models.embedded.smol import SmolEngine
+
+        return EmbeddedModel(name, SmolEngine(weights))
+
+    from longlook.models.embedded.stock import StockEngine
+
+    return EmbeddedModel(name, StockEngine(weights))
 
 
 @cache

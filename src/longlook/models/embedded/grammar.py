@@ -38,7 +38,7 @@ def _closed(schema: Any) -> Any:
 
 
 class Constraint:
-    """A logits processor for one reply."""
+    """Guides one reply."""
 
     def __init__(self, tokenizer: LLTokenizer, grammar: str, max_tokens: int) -> None:
         self._matcher = LLMatcher(tokenizer, grammar, log_level=0)
@@ -46,13 +46,11 @@ class Constraint:
             raise ModelError(f"This schema cannot guide decoding: {self._matcher.get_error()}. Simplify it.")
         self._closers = [tokenizer.greedy_tokenize(mark)[0] for mark in '"}],']
         self._free_tokens = max_tokens - min(_CLOSING_TOKENS, max_tokens // 2)
-        self._written = 0
 
-    def __call__(self, ids: Tensor, logits: Tensor) -> Tensor:
-        if self._written:
-            self._matcher.consume_token(int(ids[0, -1]))
-        self._written += 1
+    def __call__(self, written: list[int], logits: Tensor) -> Tensor:
+        if written:
+            self._matcher.consume_token(written[-1])
         allowed = np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)[: logits.shape[-1]] > 0
-        if self._written > self._free_tokens and (closers := [id for id in self._closers if allowed[id]]):
+        if len(written) >= self._free_tokens and (closers := [id for id in self._closers if allowed[id]]):
             allowed = np.arange(len(allowed)) == closers[0]
         return logits.masked_fill(torch.from_numpy(~allowed).to(logits.device), -torch.inf)

@@ -24,9 +24,10 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: Affine) -> None:
         super().__init__()
         # 7 bits, because AVX2 adds pairs of products in 16 bits and would clip with 8.
-        self._scales = linear.weight.detach().abs().amax(dim=1).clamp(min=1e-12) / 63
-        weight = (linear.weight.detach() / self._scales[:, None]).round()
-        self._weight = torch.ops.onednn.qlinear_prepack(weight.to(torch.int8), None)
+        floats = linear.weight.detach()
+        self._scales = torch.maximum(floats.amax(dim=1), -floats.amin(dim=1)).clamp(min=1e-12) / 63
+        weight = (floats / self._scales[:, None]).round_()
+        self._weight = torch.ops.onednn.qlinear_prepack(torch.from_numpy(weight.numpy().astype("int8")), None)
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
         self._offsets = torch.stack([weight.sum(dim=1) * self._scales, linear.bias.detach()])
 

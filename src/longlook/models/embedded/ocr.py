@@ -46,10 +46,12 @@ async def read_text(image: Image.Image) -> list[Line]:
     return sorted(lines, key=lambda line: reading_order(line.box))
 
 
+def same_row(a: Box, b: Box) -> bool:
+    return abs(a[1] + a[3] - b[1] - b[3]) < min(a[3] - a[1], b[3] - b[1])
+
+
 def _compare(a: Box, b: Box) -> int:
-    lower = (a[1] + a[3] - b[1] - b[3]) / 2
-    same_row = abs(lower) < min(a[3] - a[1], b[3] - b[1]) / 2
-    return int(np.sign(a[0] - b[0] if same_row else lower))
+    return int(np.sign(a[0] - b[0] if same_row(a, b) else a[1] + a[3] - b[1] - b[3]))
 
 
 reading_order = cmp_to_key(_compare)

@@ -12,10 +12,19 @@ import torch
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Torch's number of threads is each thread's own, but a new thread starts with whichever was set last.
+_setting_threads = threading.Lock()
+
+
+def _cores() -> int:
+    """Asking also fixes the number for this thread."""
+    with _setting_threads:
+        return torch.get_num_threads()
+
 
 class Worker:
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, "longlook-model")
+        self._thread = ThreadPoolExecutor(1, "longlook-model", _cores)
         self._abandoned = threading.Event()
 
     async def run(self, job: Callable[[], T]) -> T:
@@ -41,7 +50,7 @@ class Crew:
     """A thread for each core, with a core to each. Small jobs side by side beat each one spread over all."""
 
     def __init__(self) -> None:
-        self._cores, self._starting = torch.get_num_threads(), threading.Lock()
+        self._cores = _cores()
         self._threads = ThreadPoolExecutor(self._cores, "longlook-model", self._keep_to_one_core)
 
     async def map(self, job: Callable[[T], R], items: Sequence[T]) -> list[R]:
@@ -50,8 +59,7 @@ class Crew:
         return await asyncio.gather(*(loop.run_in_executor(self._threads, work, item) for item in items))
 
     def _keep_to_one_core(self) -> None:
-        # The number is each thread's own, but a new thread starts with whichever was set last.
-        with self._starting, ThreadPoolExecutor(1) as elsewhere:
+        with _setting_threads, ThreadPoolExecutor(1) as elsewhere:
             torch.get_num_threads()
             torch.set_num_threads(1)
             elsewhere.submit(torch.set_num_threads, self._cores)

@@ -13,17 +13,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from longlook import cache
 from longlook.models.embedded import hub
-from longlook.models.embedded.siglip.text import TextTower, tensors
+from longlook.models.embedded.layers import Floats, unit
+from longlook.models.embedded.siglip.text import TextTower
 
 if TYPE_CHECKING:
     from longlook.models.embedded.siglip.vision import VisionTower
-
-Vectors = NDArray[np.float32]
 
 _EMPTY_QUESTIONS = (
     "What colour is it?",
@@ -56,24 +54,24 @@ class Siglip:
         self._weights = self._weights or hub.fetch(self._name)
         return self._weights.folder
 
-    async def embed_pictures(self, images: Sequence[Image.Image], *, exact: bool = False) -> Vectors:
+    async def embed_pictures(self, images: Sequence[Image.Image], *, exact: bool = False) -> Floats:
         """Unless `exact`, over twice as fast as the stock model, at a cosine of about 0.97 to its vectors."""
 
         def load() -> "VisionTower":
             with self._loading_vision:
                 return self._vision
 
-        return _unit(await (await asyncio.to_thread(load)).embed(images, exact))
+        return unit(await (await asyncio.to_thread(load)).embed(images, exact))
 
-    async def embed_texts(self, texts: Sequence[str]) -> Vectors:
-        def embed() -> Vectors:
+    async def embed_texts(self, texts: Sequence[str]) -> Floats:
+        def embed() -> Floats:
             with self._loading_text:
                 tower = self._text
-            return np.array([tower.embed(text) for text in texts])
+            return tower.embed(texts)
 
-        return _unit(await asyncio.to_thread(embed))
+        return unit(await asyncio.to_thread(embed))
 
-    async def embed_question(self, question: str) -> tuple[Vectors, float]:
+    async def embed_question(self, question: str) -> tuple[Floats, float]:
         """A vector, and what to add to its similarities.
 
         Vague pictures fit any question a little. Half of a picture's fit to empty questions is taken off.
@@ -81,7 +79,7 @@ class Siglip:
         (asked,), empty = await self.embed_texts([question]), await self._empty_question()
         return asked - empty / 2, _USUAL_FIT / 2
 
-    async def _empty_question(self) -> Vectors:
+    async def _empty_question(self) -> Floats:
         path = cache.entry("questions", self.revision, _EMPTY_QUESTIONS) / "mean"
         if not path.exists():
             with cache.replacing(path) as partial:
@@ -92,13 +90,8 @@ class Siglip:
 
     def probability(self, similarity: float) -> float:
         """The model's own estimate that a picture and a text this similar belong together."""
-        scale, bias = self._calibration
+        scale, bias = self._text.calibration
         return 1 / (1 + math.exp(-similarity * scale - bias))
-
-    @cached_property
-    def _calibration(self) -> tuple[float, float]:
-        logit = tensors(self.download(), "logit_")
-        return math.exp(logit["scale"][0]), float(logit["bias"][0])
 
     @cached_property
     def _text(self) -> TextTower:
@@ -109,8 +102,3 @@ class Siglip:
         from longlook.models.embedded.siglip.vision import VisionTower
 
         return VisionTower(self.download())
-
-
-def _unit(vectors: Vectors) -> Vectors:
-    unit: Vectors = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return unit
