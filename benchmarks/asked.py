@@ -14,7 +14,7 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from longlook.evaluation.grading import words
+from longlook.evaluation.scoring.grading import words
 
 LABELS = json.loads(Path(__file__).with_name("asked-labels.json").read_bytes())
 BY_ID = {

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from longlook.run import Answer
     from longlook.video import Frame, Video
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Answer",
     "Chat",

@@ -11,6 +11,7 @@ from threading import Timer
 import pytest
 from PIL import Image
 
+from longlook import Video
 from longlook.cli import main
 from tests.fakes import FakeModel, colours_in, names_the_colour
 
@@ -55,6 +56,29 @@ def test_ask_prints_the_answer_its_frames_and_what_it_took(longlook, squares, mo
     assert colours_in(Image.open(path)) == ["red"]
     assert [line.split()[0] for line in lines[-3:]] == ["Seen", "Spent", "Model"]
     assert "6 frames, 1 call" in out
+
+
+def test_ask_gives_a_row_and_a_clip_for_each_piece_of_evidence(longlook, squares, model, tmp_path):
+    how = ("--strategy", "uniform:frames=3", "--from", "6:30", "--to", "7m")
+    code, out, err = longlook("ask", squares, "Which?", *how, "--csv", "--clips", tmp_path)
+    (row,) = csv.DictReader(io.StringIO(out))
+    assert (
+        code,
+        row["at"],
+        row["note"],
+    ) == (0, "0:06:45", "a red square")
+    assert "red" in err.splitlines()
+    clip = Video(row["clip"])
+    assert [colours_in(clip.frame_at(time).image) for time in (0, clip.duration / 2)] == [[], ["red"]]
+
+
+@pytest.mark.parametrize(("arguments", "status"), [(["--help"], 0), (["info", "absent.mp4"], 2)])
+def test_the_program_keeps_its_status_its_output_and_its_exit_handlers(arguments, status):
+    handler = "import atexit, longlook.cli as cli; main = cli.main; "
+    handler += "cli.main = lambda: (atexit.register(print, 'tidied'), main()); "
+    program = f"{handler}from longlook.__main__ import run; run()"
+    ended = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout.splitlines()[-1]) == (status, "tidied")
 
 
 def test_json_has_the_names_of_the_library(longlook, squares, model):

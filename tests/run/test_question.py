@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from longlook import InputError
 from longlook.run import Question
+from longlook.run.question import without_spending_limit
 
 QUESTION = Question("Who?", ["A man", "Blue", "Dark blue", "3"])
 
@@ -59,3 +60,16 @@ def test_options_lose_their_own_letters_only_if_all_have_them():
 def test_a_bad_question_names_the_cause(text, options, cause):
     with pytest.raises(InputError, match=cause):
         Question(text, options)
+
+
+@pytest.mark.parametrize(
+    ("typed", "dollars"),
+    [
+        ("Did she? Spend at most $0.50.", 0.5),
+        ("Did she? please don't spend more than $2", 2),
+        ("Did she say to spend at most $5?", None),
+        ("She left. Spend at most $5, he said. Who?", None),
+    ],
+)
+def test_only_a_last_sentence_sets_a_spending_limit(typed, dollars):
+    assert without_spending_limit(typed) == ("Did she?" if dollars else typed, dollars)

@@ -70,7 +70,7 @@ async def find_async(
     if not 1 <= top <= 10_000:
         raise InputError(f"--top cannot be {top}. Give a number from 1 to 10000.")
     opened, within = await opening(video, start, end)
-    known = await Index.open(opened, *within, await given_subtitles(opened, subtitles))
+    known = Index(opened, *within, await given_subtitles(opened, subtitles))
     await _build(known, within, wanted, coarse, max_seconds)
     moments = await known.search(query, top, sources=wanted)
     if moments and moments[0].weak:
@@ -106,7 +106,7 @@ async def build_index_async(
     """Build the index ahead of the first question. Returns the stretches that are ready."""
     wanted = _checked(sources)
     opened, within = await opening(video, start, end)
-    return await _build(await Index.open(opened, *within), within, wanted, coarse, max_seconds)
+    return await _build(Index(opened, *within), within, wanted, coarse, max_seconds)
 
 
 def _checked(sources: Sequence[str]) -> list[index.Source]:

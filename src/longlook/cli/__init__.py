@@ -64,9 +64,11 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace", encoding=None if as_it_is else "utf-8")
     try:
         with showing_events():
-            app(prog_name="longlook")
+            app(prog_name="longlook", windows_expand_args=False)  # or "talk [1].mp4" is a pattern there
     except (LonglookError, OSError) as error:
-        typer.echo(" ".join(["Error:", *str(error).split(), *getattr(error, "__notes__", [])]), err=True)
+        typer.echo(
+            "\n".join([" ".join(["Error:", *str(error).split()]), *getattr(error, "__notes__", [])]), err=True
+        )
         sys.exit(getattr(error, "exit_code", 1))
     except SystemExit as exit:
         if exit.code == 130:  # Ctrl-C: do not wait for a thread that is still downloading or decoding

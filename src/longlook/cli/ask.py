@@ -14,6 +14,7 @@ import longlook
 from longlook import events
 from longlook.cli import options as flags
 from longlook.cli.display import printable
+from longlook.cli.spreadsheet import check_one_format, print_csv
 from longlook.times import format_time
 
 if TYPE_CHECKING:
@@ -44,9 +45,12 @@ def ask(
     max_cost: flags.MaxCost = None,
     max_seconds: flags.MaxSeconds = None,
     report: flags.Report = None,
+    clips: flags.Clips = None,
     as_json: flags.Json = False,
+    as_csv: flags.Csv = False,
 ) -> None:
     """Answer a question, with the frames that prove it."""
+    check_one_format(as_json, as_csv)
     with hurried_by_ctrl_c() as hurry:
         answer = longlook.ask(
             source,
@@ -63,9 +67,14 @@ def ask(
             max_cost=max_cost,
             max_seconds=max_seconds,
             report=report,
+            clips=clips,
             hurry=hurry,
         )
-    print_answer(answer, source, as_json)
+    if as_csv:
+        print_csv(answer.evidence, ["time", "video", "position", "clock", "note", "quote", "path", "clip"])
+        typer.echo(printable(f"{answer.text}\n{examined(answer)}"), err=True)
+    else:
+        print_answer(answer, source, as_json)
     if report:
         typer.echo(f"The report is in {report}", err=True)
     if answer.small_model:
@@ -102,12 +111,16 @@ def describe(answer: "Answer", name_files: bool = False) -> str:
     for evidence in answer.evidence[:_LISTED]:
         if evidence.note != note:
             note = evidence.note
-            lines.append(f"Evidence  {note}")
+            lines.append(f"Evidence  {note}".rstrip())
         lines.append(f"  {place(evidence, name_files)}  {evidence.path}")
+        if evidence.clip:
+            lines.append(f"{'':14}{evidence.clip}")
         if evidence.quote and evidence.quote not in answer.text:
             lines.append(f"{'':14}“{evidence.quote}”")
     if len(answer.evidence) > _LISTED:
         lines.append(f"  and {len(answer.evidence) - _LISTED} more in the same folder")
+    if any(evidence.source == "screen" for evidence in answer.evidence):
+        lines.append("  Text on screen is read by OCR. Check symbols and codes against the picture.")
     return printable("\n".join([*lines, examined(answer)]))
 
 
@@ -126,4 +139,5 @@ def examined(answer: "Answer") -> str:
 
 def place(at: "Evidence | Moment", name_file: bool) -> str:
     clock = f" ({at.clock.isoformat(' ', 'seconds')})" if at.clock else ""
-    return f"{format_time(at.time, 2):>10}{f' in {at.video.name}' if name_file else ''}{clock}"
+    file = f" in {at.video.name}, {format_time(at.position, 2)} overall" if name_file else ""
+    return f"{format_time(at.time, 2):>10}{file}{clock}"

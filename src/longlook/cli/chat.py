@@ -38,6 +38,8 @@ def chat(
         source, strategy, model, base_url=base_url, subtitles=subtitles, start=start, end=end, **limits
     )
     for question in _questions():
+        if not (as_json or sys.stdin.isatty()):  # or the answers would run together
+            typer.echo("\n" * bool(talk.answers) + printable(f"> {question}"))
         try:
             with hurried_by_ctrl_c() as hurry:
                 print_answer(talk.ask(question, hurry=hurry), source, as_json)

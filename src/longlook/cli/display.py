@@ -44,7 +44,7 @@ class _Display:
     def __init__(self) -> None:
         self._status: Status | None = None
         self._tasks: dict[str, tuple[float, float]] = {}  # when each was first seen, and how far along
-        self._logged = 0.0
+        self._logged, self._estimated = 0.0, False
 
     def show(self, event: events.Event) -> None:
         data = event.data
@@ -53,17 +53,17 @@ class _Display:
                 self._print(data["text"])
             case "retry":
                 self._print(f"{data['reason'].rstrip('.')}. Trying again in {data['pause']:.1f} s.")
-            case "estimate" if data["seconds"] >= _WORTH_SAYING:
-                self._print(f"The whole index takes about {_roughly(data['seconds'])} here, and is kept.")
+            case "estimate" if data["seconds"] >= _WORTH_SAYING and not self._estimated:
+                self._estimated = True
+                self._print(f"A complete index, if needed, takes about {_roughly(data['seconds'])} more.")
             case "provisional":
                 choice = f"{data['choice']}. " if data["choice"] else ""
                 self._print(
                     f"So far: {choice}{data['text']}\nStill searching. Ctrl-C ends with the best so far."
                 )
             case "step":
-                self._print(
-                    f"{data['text']}: {format_time(data['start'], 0)} to {format_time(data['end'], 0)}"
-                )
+                edges = dict.fromkeys(format_time(data[edge], 0) for edge in ("start", "end"))
+                self._print(f"{data['text']}: {' to '.join(edges)}")
             case "progress":
                 self._progress(**data)
             case "request":
@@ -88,7 +88,7 @@ class _Display:
         if sys.stderr.isatty():
             filled = round(20 * done / total)
             self._spin(f"{'#' * filled:-<20} {text}")
-        elif now - self._logged > _LOG_EVERY:
+        elif now == since or now - self._logged > _LOG_EVERY:
             self._logged = now
             self._print(text)
         return None

@@ -9,6 +9,8 @@ Source = Annotated[str, typer.Argument(metavar="VIDEO", help="A file, a folder o
 Start = Annotated[str, typer.Option("--from", metavar="TIME", help="Where to start: 75, 1:15 or 1h5m.")]
 End = Annotated[str | None, typer.Option("--to", metavar="TIME", help="Where to end.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print a row for each moment, for a spreadsheet.")]
+Clips = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save each moment as a video.")]
 Strategy = Annotated[str, typer.Option(help="How to look: NAME or NAME:KEY=VALUE,...")]
 Model = Annotated[str | None, typer.Option(help="local:HUB_NAME_OR_FOLDER, or PROVIDER:NAME.")]
 BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="An OpenAI-compatible server.")]

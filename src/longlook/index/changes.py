@@ -31,6 +31,10 @@ def signature(image: Image.Image) -> Signature:
     return np.asarray(image.resize((GRID, GRID), Image.Resampling.BOX))
 
 
+def look_alike(one: Image.Image, other: Image.Image) -> bool:
+    return not _solid(_distance(signature(one), signature(other)) > _VISIBLE).any()
+
+
 @dataclass(frozen=True)
 class Comparison:
     """A sample against each of some known pictures."""

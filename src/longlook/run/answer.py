@@ -1,7 +1,7 @@
 """What a strategy concludes, and what the user gets."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -51,6 +51,9 @@ class Verdict:
     details: dict[str, Any] = field(default_factory=dict)
     """What is particular to the strategy, as values that JSON can hold."""
 
+    def with_details(self, **details: Any) -> Self:
+        return replace(self, details=self.details | details)
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -66,6 +69,8 @@ class Evidence:
     source: Source = "picture"
     quote: str | None = None
     """The exact words, if the source is speech or the screen's text."""
+    clip: Path | None = None
+    """Its playable file, if one was asked for."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,8 @@ class Coverage:
     heard: list[Span] = field(default_factory=list)
     read: list[Span] = field(default_factory=list)
     """These two are what was searched or read of the speech, and of the screen's text."""
+    search_step: float | None = None
+    """The seconds between the pictures that were searched, where they are sparsest. 1 in a complete index."""
 
 
 @dataclass(frozen=True)
@@ -136,12 +143,10 @@ class Answer:
 
 def plain(record: Any) -> dict[str, Any]:
     """A dataclass's fields, with paths and wall times as text."""
-    values = {item.name: getattr(record, item.name) for item in fields(record)}
-    return {
-        name: value.isoformat()
-        if isinstance(value, datetime)
-        else str(value)
-        if isinstance(value, Path)
-        else value
-        for name, value in values.items()
-    }
+    return {item.name: _plain(getattr(record, item.name)) for item in fields(record)}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return str(value) if isinstance(value, Path) else value

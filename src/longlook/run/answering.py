@@ -3,19 +3,23 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from longlook import events, looking
 from longlook.models import Part, Picture, Reply, Request, user
 from longlook.prompts import Prompts
 from longlook.run.answer import Citation, Quote, Verdict
 from longlook.run.question import Question
+from longlook.run.room import thinned
 from longlook.run.run import Run
 from longlook.times import format_time
 from longlook.video import Frame
 
 _prompts = Prompts(__file__)
 UNCITED = "one of the frames that the model answered from"
+CUT_OFF = "[cut off]"
 _FIELD = re.compile(r"^[ \t*#-]*(seen|frames|answer)[ *]*:[ *]*", re.IGNORECASE | re.MULTILINE)
+_LOOP = re.compile(r"^.{0,80}?(.{1,40}?)\1{12}", re.DOTALL)  # before it has said a sentence
 
 
 def looks(frames: Sequence[Frame]) -> list[Picture]:
@@ -38,16 +42,13 @@ async def answer_from(
     run: Run, pictures: Sequence[Picture], *, quotes: Sequence[Quote] = (), may_abstain: bool = False
 ) -> Verdict:
     """Each picture is one frame. They are thinned evenly if the budget or the context cannot hold them."""
-    shown, request = pictures, _request(run, pictures, quotes, may_abstain)
-    while len(shown) > 1 and not await run.can_afford(request, final=True):
-        count = len(shown) * 3 // 4
-        shown = [pictures[(2 * n + 1) * len(pictures) // (2 * count)] for n in range(count)]
-        request = _request(run, shown, quotes, may_abstain)
+    request = partial(_request, run, quotes=quotes, may_abstain=may_abstain)
+    shown = await thinned(run, pictures, request)
     if len(shown) < len(pictures):
         events.notice(f"Only {len(shown)} of {len(pictures)} frames fit the budget and the model's context.")
     frames = [picture.frames[0] for picture in shown]
     return await run.read(
-        request,
+        request(shown),
         lambda reply: _verdict(run, frames, reply),
         role="answer",
         final=True,
@@ -97,8 +98,10 @@ def _verdict(run: Run, frames: Sequence[Frame], reply: Reply) -> Verdict:
     if reply.ending == "cut_off" and not verdict.choice:
         if not run.model.small:  # a small one rambles on, and would do so again
             raise ValueError("It ended before its answer did.")
-        return replace(verdict, text=f"{text} [cut off]")
-    return replace(verdict, details={"scores": reply.scores} if reply.scores else {})
+        if _LOOP.search(text):
+            return replace(verdict, text="No answer: the model only repeats itself.", status="invalid_reply")
+        return replace(verdict, text=f"{text} {CUT_OFF}")
+    return verdict.with_details(scores=reply.scores) if reply.scores else verdict
 
 
 def stated(question: Question, text: str, cited: Sequence[Citation]) -> Verdict:

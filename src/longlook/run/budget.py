@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields
 from weakref import WeakSet
 
 from longlook.errors import InputError
-from longlook.models import Picture, Spend
+from longlook.models import Model, Picture, Spend
 
 _EXPLORING = 0.75  # of the time; the rest is for the final answer
 
@@ -28,6 +28,13 @@ class Budget:
             limit = getattr(self, name)
             if limit is not None and not 0 <= limit < math.inf:
                 raise InputError(f"--max-{name} cannot be {limit}. Give a number from zero up.")
+
+    def check_keepable(self, model: Model) -> None:
+        if self.cost is not None and not model.priced:
+            raise InputError(
+                f"The price of {model.name} is unknown, so --max-cost cannot be kept. Use --max-tokens, "
+                "or set LONGLOOK_INPUT_PRICE and LONGLOOK_OUTPUT_PRICE in dollars per million tokens."
+            )
 
 
 class OutOfBudget(Exception):

@@ -6,7 +6,10 @@ from longlook.times import format_time
 
 
 def seen(coverage: Coverage) -> str:
-    kinds = {"pictures": coverage.searched, "speech": coverage.heard, "screen text": coverage.read}
+    step = coverage.search_step or 1
+    pictures = f"a picture every {step:g} s" if step > 1 else "pictures"
+    sampled = [(coverage.start, coverage.end)] if step > 1 else coverage.searched
+    kinds = {pictures: sampled, "speech": coverage.heard, "screen text": coverage.read}
     by_length: dict[str, list[str]] = {}
     for kind, covered in kinds.items():
         if covered:
@@ -14,13 +17,15 @@ def seen(coverage: Coverage) -> str:
     searched = "".join(f"searched {length} ({', '.join(kinds)}), " for length, kinds in by_length.items())
     start, end = (format_time(edge, 0) for edge in coverage.longest_gap)
     whole, frames = format_time(coverage.end - coverage.start, 0), _count(len(coverage.looked_at), "frame")
-    gap = f", none from {start} to {end}" if coverage.looked_at else ""
+    gap = f", with the longest gap from {start} to {end}" if coverage.looked_at else ""
     return f"of {whole}, {searched}looked at {frames}{gap}"
 
 
 def spent(usage: Usage) -> str:
     tokens = f"{'about ' * usage.estimated}{usage.input_tokens + usage.output_tokens:,} tokens"
-    cost = "price unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}" if usage.cost_usd else "$0"
+    cost = "price unknown" if usage.cost_usd is None else "$0"
+    if usage.cost_usd:  # a call with no token counts is charged its worst case
+        cost = f"{'at most ' * usage.estimated}${usage.cost_usd:.4f}"
     frames, calls = _count(usage.frames, "frame"), _count(usage.model_calls, "call")
     return f"{frames}, {calls}, {tokens}, {cost}, {usage.seconds:.1f} s"
 

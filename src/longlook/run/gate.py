@@ -8,7 +8,6 @@ from operator import attrgetter
 from pathlib import Path
 
 from longlook import events
-from longlook.errors import InputError
 from longlook.models import Model, ModelError, PassingError, Reply, Request, Spend
 from longlook.run.answer import Usage
 from longlook.run.budget import Ledger
@@ -31,11 +30,7 @@ class Gate:
         self._priced = self._counted = True
 
     def admit(self, model: Model) -> None:
-        if self._ledger.budget.cost is not None and not model.priced:
-            raise InputError(
-                f"The price of {model.name} is unknown, so --max-cost cannot be kept. Use --max-tokens, "
-                "or set LONGLOOK_INPUT_PRICE and LONGLOOK_OUTPUT_PRICE in dollars per million tokens."
-            )
+        self._ledger.budget.check_keepable(model)
         self._priced &= model.priced
 
     async def call(self, model: Model, request: Request, role: str, final: bool) -> Reply:

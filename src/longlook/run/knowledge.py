@@ -18,6 +18,8 @@ class Knowledge:
         self.index, self._span, self._ledger = index, span, ledger
         self.consulted: dict[Source, list[Span]] = {source: [] for source in SOURCES}
         """The stretches that a search or a reading went through."""
+        self.picture_step: float | None = None
+        """The seconds between the samples that the last search of pictures went through."""
 
     async def build(self, sources: Sequence[Source] = SOURCES, seconds: float = float("inf")) -> bool:
         """Index for that long at most. Returns whether nothing is missing."""
@@ -27,6 +29,8 @@ class Knowledge:
         """The best matches in what is indexed so far."""
         moments = await self.index.search(query, top, sources=sources)
         self._consult(sources, self._span)
+        if "picture" in sources:
+            self.picture_step = self.index.picture_step()
         found = [{"position": moment.position, "score": moment.score} for moment in moments]
         events.emit(
             "search", query=query, moments=found, searched=spans.merge(chain(*self.consulted.values()))
@@ -39,6 +43,11 @@ class Knowledge:
         await self._build(index.within(*span), [source], seconds)
         self._consult([source], span)
         return (await asyncio.to_thread(index.speech if source == "speech" else index.screen)).between(*span)
+
+    async def whole_speech(self) -> list[Cue]:
+        """The subtitles or the finished transcript, if they cover the range and so cost no wait."""
+        covered = (await asyncio.to_thread(self.index.covered))["speech"]
+        return [] if spans.gaps(covered, *self._span) else (await asyncio.to_thread(self.index.speech)).cues
 
     def unconsulted(self, source: Source, span: Span) -> list[Span]:
         return spans.gaps(self.consulted[source], *span)

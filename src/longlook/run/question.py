@@ -13,6 +13,17 @@ _LETTERED = re.compile(r"\(?([A-Z])[.):]\s+(.+)", re.DOTALL)
 _STATED = re.compile(r"<answer>|\\boxed\{|\banswer(?:\s*[:：]|\s+is\b:?)", re.IGNORECASE)
 # A letter that stands alone: not the article in "A man", nor one of several in "A, B".
 _LETTER = re.compile(r"(?:[Oo]ption\s+)?[(\[]?([A-Z])(?:$|[)\]}:<]|\.(?!\w)|\s+[-–(]|,(?!\s*[A-Z]\b))")
+_SPENDING = re.compile(
+    r"(?<=[.?!])\s+(?:please )?(?:spend (?:at most|no more than|up to|under|less than)"
+    r"|(?:do not|don't) spend more than) \$(\d{0,6}\.?\d{1,6})[.!]?\s*$",
+    re.IGNORECASE,
+)
+
+
+def without_spending_limit(question: str) -> tuple[str, float | None]:
+    """A last sentence such as "Spend at most $0.50." is meant for longlook. Also gives its dollars."""
+    limit = _SPENDING.search(question)
+    return (question[: limit.start()], float(limit[1])) if limit else (question, None)
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,11 @@ class Question:
             raise InputError(f"The question is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
         self.options = dict(zip(ascii_uppercase, bare, strict=False))
         """By letter. Empty for an open question."""
+
+    @property
+    def last_evidence(self) -> Sequence[float]:
+        """The positions that the latest earlier answer with any evidence rests on."""
+        return next((earlier.positions for earlier in reversed(self.earlier) if earlier.positions), ())
 
     def __str__(self) -> str:
         lines = [self.text, *(f"{letter}. {option}" for letter, option in self.options.items())]

@@ -66,6 +66,10 @@ class Run:
     def usage(self) -> Usage:
         return self._gate.usage()
 
+    def inside(self, position: float) -> float:
+        """The nearest position in the part that the question is about."""
+        return min(max(position, self.start), self.end)
+
     async def sample(
         self, n: int, span: Span | None = None, *, size: int, how: Sampling = "fast"
     ) -> list[Frame]:
@@ -214,10 +218,11 @@ class Run:
                 self.start,
                 self.end,
                 searched=consulted["picture"],
-                heard=consulted["speech"],
+                heard=consulted["speech"] if await asyncio.to_thread(self._has_speech) else [],
                 read=consulted["screen"],
                 looked_at=seen,
                 longest_gap=max(gaps, key=lambda gap: gap[1] - gap[0]),
+                search_step=self.known.picture_step,
             ),
             exhausted=self.ledger.exhausted,
             model=self.model.name,
@@ -227,6 +232,11 @@ class Run:
             folder=self._trace.folder,
             question=self.question.text,
         )
+
+    def _has_speech(self) -> bool:
+        """Whether there was any to go through."""
+        sound = any(file.has_sound for file in self.video.files)
+        return bool(self.known.consulted["speech"] and (sound or self.known.index.speech().cues))
 
     async def _evidence(self, rank: int, cited: Frame | Quote, note: str) -> Evidence:
         if not self.was_shown(cited):
@@ -249,7 +259,7 @@ class Run:
             worst = await asyncio.to_thread(model.worst_case, request)
         except ModelError:  # its pictures cannot be packed within the endpoint's limits
             return None
-        return worst if model.limits.context_assumed or worst.tokens <= model.limits.context_tokens else None
+        return worst if model.limits.holds(request, worst) else None
 
     def _seen(self, size: int) -> int:
         return min(size, self.model.limits.picture_side)

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
-from typing import Any, ClassVar, get_type_hints
+from typing import Any, ClassVar, Self, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -29,6 +29,10 @@ class StrategySettings(BaseModel):
         """Whether a video of this length gets indexed, so that the user should hear how long that takes."""
         return False
 
+    def over(self, defaults: dict[str, Any]) -> Self:
+        """With other defaults. What the user set still wins."""
+        return self.model_copy(update={k: v for k, v in defaults.items() if k not in self.model_fields_set})
+
 
 @dataclass(frozen=True)
 class Strategy:
@@ -39,19 +43,15 @@ class Strategy:
 
     def budget(self, small_model: bool, **limits: Any) -> Budget:
         """The user's `limits` over the strategy's own. Those that are None were not given."""
-        own = self.settings.model_copy(update=self._shrunk(small_model)).budget(small_model)
+        own = self.settings.over(self.settings.SMALL if small_model else {}).budget(small_model)
         return replace(own, **{name: limit for name, limit in limits.items() if limit is not None})
 
     def __call__(self, run: Run) -> Awaitable[Verdict]:
-        if shrunk := self._shrunk(run.model.small):
-            listed = ",".join(f"{key}={value}" for key, value in shrunk.items())
+        defaults, chosen = self.settings.SMALL if run.model.small else {}, self.settings.model_fields_set
+        if listed := ",".join(f"{key}={value}" for key, value in defaults.items() if key not in chosen):
             name = self.spelling.partition(":")[0].strip()
             events.notice(f"The model is small, so the strategy is cut down to {name}:{listed}")
-        return self.function(run, self.settings.model_copy(update=shrunk))
-
-    def _shrunk(self, small_model: bool) -> dict[str, Any]:
-        defaults = self.settings.SMALL if small_model else {}
-        return {key: value for key, value in defaults.items() if key not in self.settings.model_fields_set}
+        return self.function(run, self.settings.over(defaults))
 
 
 def load_strategy(spelling: str) -> Strategy:
@@ -61,7 +61,12 @@ def load_strategy(spelling: str) -> Strategy:
     if name not in known.names:
         raise InputError(f"There is no strategy {name!r}. Use one of {', '.join(sorted(known.names))}.")
     function = known[name].load()
-    form = get_type_hints(function)["settings"]
+    form = get_type_hints(function).get("settings")
+    if form is None:
+        raise InputError(
+            f"The strategy {name!r} has no typed `settings`. Write `async def {function.__name__}(run: Run, "
+            "settings: Settings)`, where Settings is a StrategySettings."
+        )
     pairs = (pair.partition("=") for pair in listed.split(",") if pair.strip())
     try:
         return Strategy(spelling, function, form(**{key.strip(): value.strip() for key, _, value in pairs}))

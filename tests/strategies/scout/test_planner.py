@@ -115,6 +115,27 @@ def test_a_line_of_the_transcript_is_evidence_with_its_own_time(squares, search_
     assert answer.coverage.heard == [(60, 90)]
 
 
+def test_it_hears_of_subtitles_and_a_match_comes_with_what_is_said_next(squares, search_model, keywords_only):
+    subtitles = Subtitles([Cue(70, 73, "Now to the price."), Cue(77, 79, "Forty."), Cue(300, 303, "Lunch.")])
+    model = planner(call("search", query="price", source="speech"), says_the_colour)
+    longlook.ask(squares, "The price?", model=model, subtitles=subtitles)
+    assert "already in text, 3 lines" in last_result(model, 0)
+    assert "Forty." in last_result(model) and "Lunch" not in last_result(model)
+
+
+def test_a_follow_up_is_shown_the_last_evidence(squares):
+    first = longlook.ask(squares, "Which?", model=planner(call("crop", time=405), says_the_colour))
+    second = longlook.ask(squares, "And its colour?", model=planner(says_the_colour), earlier=[first])
+    assert (second.text, second.usage.model_calls, second.usage.frames) == ("red", 1, 1)
+
+
+def test_money_for_one_call_buys_a_search_and_an_answer(squares, search_model, caplog):
+    model = FakeModel(names_the_colour, price=1e-4)
+    answer = longlook.ask(squares, "What colour is the square? Spend at most $0.30.", model=model)
+    assert (answer.text, answer.question) == ("red", "What colour is the square?")
+    assert 0 < answer.usage.cost_usd <= 0.3 and "too small for this model to plan" in caplog.text
+
+
 def test_chapters_get_their_times_from_code(squares):
     chapters = [{"id": "F9", "shows": "Later"}, {"id": "F1", "shows": "Opening"}]
     model = planner(call("answer", answer="Grey.", evidence=[], chapters=chapters))

@@ -57,6 +57,13 @@ WRITING = _words(
     | copy | read\b | código | fórmula | escrit | écrit | geschrieben | steht | написан) | 写 | 文字"""
 )
 SAYING = _words(r"\b(?:say|said|tell|told|talk|mention|explain|dij|diss|dit\b|sagt|сказ) | 说")
+SPOKEN = _words(
+    r"""\bwhat\ (?:(?:did|does|do|is|was|are|were)\ (?:s?he|they|someone|anyone
+      |the\ (?:man|woman|person|people|speaker|guy|boy|girl|thief))\b.{0,40}\b(?:say|tell|shout|talk|ask)
+    | (?:is|was)\ (?:being\ )?said)
+    | qu[eé]\ (?:dij|dice) | que\ el[ea]\ (?:diss|diz) | was\ sagt | 说了?什么"""
+)
+"""Asks for somebody's words, which a small model would make up from a picture."""
 SAME_PLACE = _words(
     r"""\b(?: (?:that|this|the\ same)\ (?:point|moment|time|scene|slide|frame|shot) | (?:there|then)\W*$
     | ese\ momento | nesse\ momento | ce\ moment | dem\ moment) | 那时 | 当时"""
@@ -70,6 +77,7 @@ _COUNTING = _words(
     | \b(?:appear|pass(?:\ by)?|show\ up|shown|seen|visible|happen|occur)?
       \ ?(?:in\ th(?:e|is)\ {_VIDEO})?\W*$"""
 )
+_LACKING = _words(r"\s(?:without | with\ no | not\ wearing | sin | sem | sans | ohne | без)\s.*")
 
 
 def kind_of(question: str) -> Kind:
@@ -79,3 +87,8 @@ def kind_of(question: str) -> Kind:
 def counted(question: str) -> str:
     """What a count is of: "bus", from "How many times does any bus pass?"."""
     return _COUNTING.sub("", question).strip() or question
+
+
+def visible(wanted: str) -> str:
+    """What to search for. "A man without a helmet" would find helmets, so that part is left to the check."""
+    return _LACKING.sub("", wanted)

@@ -1,6 +1,6 @@
 """Every occurrence of something: go down the search's ranking, and have the model check each match."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -10,16 +10,18 @@ from longlook.index import Source
 from longlook.run import Budget, OutOfBudget, Run, Verdict
 from longlook.run.answer import plain
 from longlook.strategies.scout.check import Checked, Checker
+from longlook.strategies.scout.kinds import visible
 from longlook.strategies.scout.settings import Settings
 from longlook.times import format_time
 
 _MISSES = 4  # rejections in a row, among weak matches, that end the list
+_TRIAL = 15.0  # seconds of indexing before the model is first called
 _NEIGHBOUR = 5.0  # seconds between two matches of one occurrence
 
 
 class ListSettings(Settings):
     def budget(self, small_model: bool) -> Budget:
-        return Budget(frames=500, tokens=2_000_000)
+        return Budget(frames=500 if small_model else 1500, tokens=2_000_000)
 
     def searches(self, seconds: float) -> bool:
         return True
@@ -35,8 +37,12 @@ class Lister:
     async def __call__(self, run: Run, settings: Settings) -> Verdict:
         if not extras.is_installed("local"):
             events.notice("Without the `local` extra only the subtitles are searched, by keyword.")
-        await run.known.build(self.sources)
-        self.found = await occurrences(Checker(run, settings), run.question.text, self.sources)
+        checker, wanted = Checker(run, settings), run.question.text
+        if not await run.known.build(self.sources, _TRIAL):
+            with suppress(OutOfBudget):  # if the model cannot be reached, say so before hours of indexing
+                await checker.best_first(await run.known.search(visible(wanted), 1, self.sources), wanted)
+            await run.known.build(self.sources)
+        self.found = await occurrences(checker, wanted, self.sources)
         return listed(self.found)
 
 
@@ -51,23 +57,42 @@ def listed(found: Sequence[Checked]) -> Verdict:
 async def occurrences(checker: Checker, wanted: str, sources: Sequence[Source]) -> list[Checked]:
     """In time order. If the budget ends first, the run's status says so."""
     run = checker.run
-    moments = await run.known.search(wanted, min(10_000, run.frames_left + _MISSES + 1), sources)
+    moments = await run.known.search(visible(wanted), min(10_000, run.frames_left + _MISSES + 1), sources)
     checked: list[Checked] = []
     with suppress(OutOfBudget):
         while len(checked) < len(moments) and not _exhausted(checked):
             events.progress("Checking matches", len(checked), len(moments))
-            at_once = max(1, min(run.model.limits.concurrency, _MISSES, run.frames_left))
+            at_once = max(1, min(run.model.limits.concurrency, _MISSES, run.frames_left // 3))
             checked += await together(*(checker.check(m, wanted) for m in moments[len(checked) :][:at_once]))
     events.progress("Checking matches", len(moments), len(moments))
-    return merged([each for each in checked if each.holds])
+    found = [each for each in checked if each.holds]
+    if _exhausted(checked) and len(checked) < len(moments):
+        events.notice(
+            f"The model confirmed {len(found)} of the {len(checked)} best matches. "
+            "The last ones were all wrong, so weaker ones were not checked."
+        )
+
+    async def are_one(first: Checked, second: Checked) -> bool:
+        with suppress(OutOfBudget):
+            return await checker.are_one(first, second, wanted)
+        return True
+
+    return await merged(found, are_one)
 
 
-def merged(found: Sequence[Checked]) -> list[Checked]:
+async def merged(
+    found: Sequence[Checked], are_one: Callable[[Checked, Checked], Awaitable[bool]]
+) -> list[Checked]:
     """Neighbours in one file become one occurrence, which the likelier of them stands for."""
     joined: list[Checked] = []
     for each in sorted(found, key=lambda each: each.moment.span[0]):
         last, new = joined[-1].moment if joined else None, each.moment
-        if last and last.video == new.video and new.start - last.end <= _NEIGHBOUR:
+        if (
+            last
+            and last.video == new.video
+            and new.start - last.end <= _NEIGHBOUR
+            and await are_one(joined[-1], each)
+        ):
             best = max(joined.pop(), each, key=lambda each: each.odds)
             each = replace(best, moment=replace(best.moment, start=last.start, end=max(last.end, new.end)))
         joined.append(each)
@@ -75,6 +100,6 @@ def merged(found: Sequence[Checked]) -> list[Checked]:
 
 
 def _exhausted(checked: Sequence[Checked]) -> bool:
-    """A run of rejections ends it. It has to be three times as long while the search still likes them."""
+    """A run of clear rejections ends it. It must be three times as long while the search likes them."""
     needed = _MISSES * (1 if checked and checked[-1].moment.weak else 3)
-    return len(checked) >= needed and not any(each.holds for each in checked[-needed:])
+    return len(checked) >= needed and not any(each.holds or each.near for each in checked[-needed:])

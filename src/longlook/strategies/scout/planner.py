@@ -2,34 +2,41 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from longlook import events, extras
 from longlook.errors import InputError
-from longlook.models import Message, Part, Picture, Reply, Request, system, tool_result, user
+from longlook.models import Message, Part, Reply, Request, system, tool_result, user
 from longlook.prompts import Prompts
 from longlook.run import OutOfBudget, Run, Verdict
 from longlook.run.replies import as_tool, read_action
+from longlook.run.room import forget
 from longlook.strategies.scout.desk import Desk
 from longlook.strategies.scout.endings import Answer, NotFound
 from longlook.strategies.scout.patience import Patience
 from longlook.strategies.scout.settings import Settings
 from longlook.strategies.scout.tools import LOOKS, Action, Look, Sheet, Transcript
+from longlook.video import distinct
 
 _prompts = Prompts(__file__)
 _ENDINGS: list[type[Action]] = [Answer, NotFound]
 _ACTIONS: list[type[Action]] = [*LOOKS, *_ENDINGS]
-_OVERVIEW = 16
+_OVERVIEW, _RECALLED = 16, 3  # frames
 _LOOKS_AT_ONCE = 8
+
+
+class Unaffordable(Exception):
+    """The budget does not reach to one look and an answer. Nothing was spent."""
 
 
 async def plan(run: Run, settings: Settings) -> Verdict:
     desk = Desk(run, settings, Patience(run, settings.patience))
     history = await _opening(desk)
+    if settings.plan is None and await _too_dear(run, history):
+        raise Unaffordable
     with suppress(OutOfBudget):
         for turns_left in reversed(range(1, settings.turns)):
-            while not await run.fits(_request(history)) and _forget(history):
+            while not await run.fits(_request(history)) and forget(history):
                 pass
             await run.hold_back_for(_closing(history))
             message, chosen = await run.read(_request(history), partial(_read, desk), role="plan")
@@ -41,35 +48,56 @@ async def plan(run: Run, settings: Settings) -> Verdict:
                 run.propose(chosen[0])
                 await desk.patience.go_on(4)  # each further round costs calls
                 results = [[_prompts("go-on", complete=not desk.patience.unfinished)]]
-            results[-1].append(f"\nLeft: {turns_left} turns, {desk.frames_left} frames.")
+            results[-1].append(f"\nLeft: {turns_left} turns, {desk.frames_left} frames{_money_left(run)}.")
             history += [
                 message,
                 *(tool_result(c, *parts) for c, parts in zip(message.calls, results, strict=True)),
             ]
             if run.ledger.exhausted:
                 break
-    while not await run.can_afford(_closing(history), final=True) and _forget(history):
+    while not await run.can_afford(_closing(history), final=True) and forget(history):
         pass
     return await run.read(_closing(history), partial(_read_ending, desk), role="answer", final=True)
 
 
 async def _opening(desk: Desk) -> list[Message]:
-    """An overview unless earlier evidence orients the model, and a short video's speech."""
+    """The last answer's evidence or else an overview, and a short video's speech."""
     run, parts = desk.run, []
     short = not desk.settings.searches(run.end - run.start)
     if not (short or extras.is_installed("local")):
         events.notice("Without the `local` extra, only subtitles can be searched.")
     # Most of a tight budget is kept for what a search turns up.
     count = min(_OVERVIEW, desk.allow(_OVERVIEW * 4) // (2 if short else 4))
-    if count and not any(earlier.positions for earlier in run.question.earlier):
+    if count and (positions := run.question.last_evidence[: min(count, _RECALLED)]):
+        frames = await run.frames_at(
+            [p for p in positions if run.start <= p <= run.end], size=desk.settings.size
+        )
+        parts += ["At the last answer's evidence:", *desk.pictures(distinct(frames))]
+    elif count:
         parts += ["Overview. ", *await Sheet(start=run.start, end=run.end, count=count).take(desk)]
     if short:
         parts += ["\nSpeech:\n", *await Transcript(start=run.start, end=run.end).take(desk)]
-    question = _prompts("question", run=run, turns=desk.settings.turns, frames=desk.frames_left)
+    subtitles = [] if short else await run.known.whole_speech()
+    question = _prompts(
+        "question", run=run, turns=desk.settings.turns, frames=desk.frames_left, lines=len(subtitles)
+    )
     return [
         system(_prompts("planner", searchable=extras.is_installed("local"))),
         user(*parts, f"\n\n{question}"),
     ]
+
+
+async def _too_dear(run: Run, history: Sequence[Message]) -> bool:
+    held = run.ledger.held_back
+    await run.hold_back_for(_closing(history))
+    dear = await run.fits(_request(history)) and not await run.can_afford(_request(history))
+    run.ledger.held_back = held
+    return dear and run.ledger.seconds_left() > 0
+
+
+def _money_left(run: Run) -> str:
+    limit = run.ledger.budget.cost
+    return "" if limit is None else f", ${limit - run.ledger.spent.cost_usd:.3f} of ${limit:g}"
 
 
 def _request(history: Sequence[Message]) -> Request:
@@ -112,25 +140,3 @@ async def _take(desk: Desk, look: Look) -> list[Part]:
         return [f"Error: {error}"]
     except OutOfBudget:
         return ["Not taken: no frames are left."]
-
-
-def _forget(history: list[Message]) -> bool:
-    """Make room, if it can be: drop the oldest picture but the last, or else halve the longest text."""
-    places = [
-        (m, p)
-        for m, message in enumerate(history)
-        if message.role in ("user", "tool")
-        for p in range(len(message.parts))
-    ]
-    pictures = [(m, p) for m, p in places if isinstance(history[m].parts[p], Picture)]
-    texts = [(len(text), m, p) for m, p in places if m > 1 and isinstance(text := history[m].parts[p], str)]
-    if len(pictures) > 1:
-        (m, p), shorter = pictures[0], "[picture dropped to make room]"
-    elif texts and max(texts)[0] > 400:
-        length, m, p = max(texts)
-        shorter = f"{str(history[m].parts[p])[: length // 2]} [cut to make room]"
-    else:
-        return False
-    events.emit("forget", message=m, part=p)
-    history[m] = replace(history[m], parts=[*history[m].parts[:p], shorter, *history[m].parts[p + 1 :]])
-    return True

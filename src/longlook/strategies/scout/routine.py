@@ -42,7 +42,8 @@ async def routine(run: Run, settings: Settings) -> Verdict:
         kind, tries = "moment", [] if visual else [_WORDS]
     for sources in tries:
         verdict = await _searched(checker, patience, kind, sources)
-        last_word = run.model.small and sources == SOURCES  # shown a spread, it would make up an answer
+        # Shown a spread after all this, a small model would make up an answer.
+        last_word = run.model.small and (sources == SOURCES or kinds.SPOKEN.search(question))
         if verdict.status != "not_found" or last_word or not run.frames_left:
             return verdict
     return await _across(run, settings)

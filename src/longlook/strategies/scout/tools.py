@@ -23,7 +23,8 @@ Time = Annotated[
 ]
 Box = Annotated[list[float], Field(min_length=4, max_length=4)]
 _WHOLE = [0.0, 0.0, 1.0, 1.0]
-_WORTH_SEEING = 0.02  # of the best score
+_TOP, _WORTH_SEEING = 6, 0.02  # matches, and the share of the best score below which one is not shown
+_FOLLOWED, _FOLLOWING = 3, 12.0  # the best spoken matches come with the lines of the next seconds
 _NAMES = {"picture": "pictures", "speech": "speech", "screen": "screen text"}
 
 
@@ -41,13 +42,13 @@ class Look(Action):
 class Search(Look):
     """Find moments by what is shown, said or written on screen. For pictures write a short English caption
     of the scene ("a white van at a gate"), not a question. For words write what would be said or written.
-    Returns the `top` matches, with the words or a small frame of each. Scores are rough: 0.1 is often right
-    when the rest are far lower. Raise `top` to find every occurrence.
+    Returns the `top` matches, with the words or a small frame of the likely ones. Scores are rough: 0.1 is
+    often right when the rest are far lower. To find every occurrence raise `top`, which shows them all.
     """
 
     query: str = Field(min_length=1, max_length=500)
     source: Literal["all", "picture", "speech", "screen"] = "all"
-    top: int = Field(6, ge=1, le=30)
+    top: int = Field(_TOP, ge=1, le=30)
     start: Time | None = None
     end: Time | None = None
 
@@ -59,13 +60,19 @@ class Search(Look):
             self.query, self.top + 200 * (span != desk.span(0, None)), sources
         )
         moments = [moment for moment in ranked if start <= moment.position <= end][: self.top]
-        best = max((moment.score for moment in moments), default=0)
-        pictured = [m for m in moments if "picture" in m.matched and m.score >= best * _WORTH_SEEING]
+        least = max((moment.score for moment in moments), default=0) * _WORTH_SEEING * (self.top <= _TOP)
+        pictured = [m for m in moments if "picture" in m.matched and m.score >= least]
         frames = await desk.run.frames_at([m.position for m in pictured[: desk.frames_left]], size=512)
         sheet = desk.sheet(distinct(frames)) if frames else []
         ids = {moment: desk.id_of(frame) for moment, frame in zip(pictured, frames, strict=False)}
-        lines = [_match(desk, moment, ids.get(moment)) for moment in moments]
-        ending = "Raise `top` for more." if len(moments) == self.top else "There is no other match."
+        lines = []
+        for rank, moment in enumerate(moments):
+            lines.append(_match(desk, moment, ids.get(moment)))
+            if rank < _FOLLOWED and "speech" in moment.matched and not moment.weak:
+                lines += await _said_next(desk, moment)
+        ending = "There is no other match."
+        if len(moments) == self.top:
+            ending = "Any others are weaker still." if moments[-1].weak else "Raise `top` for more."
         return ["\n".join([*lines, ending, _missing(desk, sources, span)]), *sheet]
 
 
@@ -131,7 +138,7 @@ class Crop(Look):
 
 
 class Compare(Look):
-    """See the same box at several times, side by side."""
+    """See a list of times side by side: the whole frames, or the same box of each."""
 
     times: list[Time] = Field(min_length=2, max_length=16)
     box: Box = _WHOLE
@@ -211,10 +218,20 @@ def _match(desk: Desk, moment: Moment, frame_id: str | None) -> str:
     return line
 
 
+async def _said_next(desk: Desk, moment: Moment) -> list[str]:
+    """A match often only names the subject, and what is said of it follows."""
+    end = moment.span[1]
+    cues = (await asyncio.to_thread(desk.run.known.index.speech)).between(end, end + _FOLLOWING)
+    return [f"  {desk.line(Quote('speech', cue.start, cue.text))}" for cue in cues if cue.start > end - 0.5][
+        :3
+    ]
+
+
 def _missing(desk: Desk, sources: Sequence[Source], span: Span) -> str:
     """A sentence for each source that the look did not cover."""
     left_out = {source: spans.length(desk.run.known.unconsulted(source, span)) for source in sources}
-    return "".join(
+    step = (desk.run.known.picture_step or 1) if "picture" in sources else 1
+    return f"Only a picture every {step:g} s is indexed so far.\n" * (step > 1) + "".join(
         f"{format_time(seconds, 0)} of the {_NAMES[source]} is not fully indexed, so this may miss things.\n"
         for source, seconds in left_out.items()
         if seconds >= 1
