@@ -9,6 +9,9 @@ swaying bush and passers-by, some of whom stop in front of a thing. Each thing f
 A parcel vanishes, one thing arrives, one arrives and leaves, and one stays. `make` writes FOLDER/recording
 and a questions.jsonl for `longlook eval`. `sweep` tries many seeds with no model, and draws only the frames
 that are asked for, through JPEG in place of H.264.
+
+With `--footage FILE`, the things are pasted into a loop of that real clip from a still camera instead, behind
+whoever passes. OpenCV's sample vtest.avi is such a clip.
 """
 
 import argparse
@@ -83,8 +86,8 @@ class Thing:
     leaves: float
 
     @property
-    def box(self):
-        return self.x / WIDTH, self.y / HEIGHT, (self.x + SIDE) / WIDTH, (self.y + SIDE) / HEIGHT
+    def rect(self):
+        return self.x, self.y, self.x + SIDE, self.y + SIDE
 
 
 @dataclass(frozen=True)
@@ -108,42 +111,14 @@ class Walker:
         canvas.circle((x, y - 117), 13, "#c99a78")
 
 
-class Camera:
-    """The recording, as a function of time."""
+class Recording:
+    """A function of time, `draw`, with four things. `cover` gives the mask of whoever is passing."""
 
-    def __init__(self, seed, seconds):
-        self.seconds, self._random = seconds, random.Random(seed)
-        pick, noise = self._random, np.random.default_rng(seed)
-        self._scene = self._shop_front(noise)
-        self._grain = [
-            Image.fromarray(noise.normal(16, 3, (HEIGHT, WIDTH)).clip(0, 32).astype(np.uint8)).convert("RGB")
-            for _ in range(13)
-        ]
-        self._opens = datetime(2026, 3, 9) + timedelta(seconds=pick.randrange(86400))
-        self._phase, self._font = pick.uniform(0, math.tau), ImageFont.load_default(15)
+    def __init__(self, seconds, size):
+        self.seconds, self.size, self.things = seconds, size, []
 
-        def moment(low, high):
-            return round(pick.uniform(low, high) * seconds, 2)
-
-        visit = moment(0.05, 0.8)
-        stays = [
-            (0, moment(0.02, 0.98)),
-            (moment(0.02, 0.98), seconds),
-            (visit, visit + seconds / 10),
-            (0, seconds),
-        ]
-        shapes = [parcel, *pick.sample([suitcase, barrel, football], 3)]
-        self.things = [
-            Thing(shape.__name__, _sprite(shape), x + pick.randrange(30), pick.randrange(150, 205), *stay)
-            for shape, x, stay in zip(shapes, pick.sample([20, 130, 240, 350], 4), stays, strict=True)
-        ]
-        walkers = [self._walker(moment(0, 1), pick.choice(self.things)) for _ in range(round(seconds / 90))]
-        for _, _, when, thing in self.events():
-            if pick.random() < 0.5:  # someone brings or takes it, and hides it meanwhile
-                walkers.append(self._walker(when - 1, thing, pick.uniform(2, 6)))
-        self._walkers = sorted(walkers, key=lambda walker: walker.stops)
-        self._dawn = pick.uniform(0, max(0, 1 - seconds / DAY))
-        self._lit, self._clock = lru_cache(1)(self._light), lru_cache(1)(self._print_clock)
+    def box(self, thing):
+        return tuple(edge / length for edge, length in zip(thing.rect, self.size * 2, strict=True))
 
     def events(self):
         for thing in self.things:
@@ -155,11 +130,7 @@ class Camera:
         """The last frame before a time, and the first from it on, that show half a thing's place or more."""
 
         def is_hidden(number):
-            cover = Image.new("RGBA", SIZE)
-            for walker in self._near(number / FPS):
-                walker.draw(ImageDraw.Draw(cover), number / FPS)
-            part = cover.crop((thing.x, thing.y, thing.x + SIDE, thing.y + SIDE))
-            return np.asarray(part)[..., 3].mean() > 127
+            return np.asarray(self.cover(number / FPS).crop(thing.rect)).mean() > 127
 
         first = math.ceil(when * FPS)
         last = first - 1
@@ -168,6 +139,106 @@ class Camera:
         while is_hidden(first):
             first += 1
         return last / FPS, first / FPS
+
+    def _moment(self, pick, low, high):
+        return round(pick.uniform(low, high) * self.seconds, 2)
+
+    def _cast(self, pick):
+        """The shape of each thing, and when it arrives and leaves."""
+        visit = self._moment(pick, 0.05, 0.8)
+        stays = [
+            (0, self._moment(pick, 0.02, 0.98)),
+            (self._moment(pick, 0.02, 0.98), self.seconds),
+            (visit, visit + self.seconds / 10),
+            (0, self.seconds),
+        ]
+        return zip([parcel, *pick.sample([suitcase, barrel, football], 3)], stays, strict=True)
+
+
+class Looped(Recording):
+    """The things lie where people walk in a real clip, and take on its noise."""
+
+    def __init__(self, path, seed, seconds):
+        self._frames, self._ground, trodden = _footage(path)
+        super().__init__(seconds, self._frames[0].size)
+        pick = random.Random(seed)
+        for shape, stay in self._cast(pick):
+            free = [
+                (x, y)
+                for x, y in trodden
+                if all(math.dist((x, y), t.rect[:2]) > 3 * SIDE for t in self.things)
+            ]
+            self.things.append(Thing(shape.__name__, _sprite(shape), *pick.choice(free), *stay))
+
+    def cover(self, now):
+        return _passing(self._frame(now), self._ground)
+
+    def draw(self, now):
+        image = self._frame(now).copy()
+        for thing in self.things:
+            if thing.arrives <= now < thing.leaves:
+                seen, ground = image.crop(thing.rect), self._ground.crop(thing.rect)
+                noise = ImageChops.subtract(seen, ground, offset=128)
+                noisy = ImageChops.add(thing.sprite.convert("RGB"), noise, offset=-128)
+                image.paste(
+                    noisy,
+                    thing.rect,
+                    ImageChops.subtract(thing.sprite.getchannel("A"), _passing(seen, ground)),
+                )
+        return image
+
+    def _frame(self, now):
+        return self._frames[round(now * FPS) % len(self._frames)]
+
+
+@lru_cache(1)
+def _footage(path):
+    """A clip's frames, its empty scene, and the corners of places that someone crosses."""
+    with Video(path) as video:
+        frames = [frame.image for frame in video.frames_at(np.arange(0, video.duration, 1 / FPS))]
+    ground = Image.fromarray(np.median(frames[:: len(frames) // 20], axis=0).astype(np.uint8))
+    ys, xs = np.any([_passing(frame, ground) for frame in frames[::4]], axis=0)[:-SIDE:8, :-SIDE:8].nonzero()
+    return frames, ground, list(zip((8 * xs).tolist(), (8 * ys).tolist(), strict=True))
+
+
+def _passing(image, ground):
+    return ImageChops.difference(image, ground).convert("L").point(lambda level: 255 * (level > 30))
+
+
+class Camera(Recording):
+    """The drawn shop front."""
+
+    def __init__(self, seed, seconds):
+        super().__init__(seconds, SIZE)
+        self._random = random.Random(seed)
+        pick, noise = self._random, np.random.default_rng(seed)
+        self._scene = self._shop_front(noise)
+        self._grain = [
+            Image.fromarray(noise.normal(16, 3, (HEIGHT, WIDTH)).clip(0, 32).astype(np.uint8)).convert("RGB")
+            for _ in range(13)
+        ]
+        self._opens = datetime(2026, 3, 9) + timedelta(seconds=pick.randrange(86400))
+        self._phase, self._font = pick.uniform(0, math.tau), ImageFont.load_default(15)
+        self.things = [
+            Thing(shape.__name__, _sprite(shape), x + pick.randrange(30), pick.randrange(150, 205), *stay)
+            for (shape, stay), x in zip(self._cast(pick), pick.sample([20, 130, 240, 350], 4), strict=True)
+        ]
+        walkers = [
+            self._walker(self._moment(pick, 0, 1), pick.choice(self.things))
+            for _ in range(round(seconds / 90))
+        ]
+        for _, _, when, thing in self.events():
+            if pick.random() < 0.5:  # someone brings or takes it, and hides it meanwhile
+                walkers.append(self._walker(when - 1, thing, pick.uniform(2, 6)))
+        self._walkers = sorted(walkers, key=lambda walker: walker.stops)
+        self._dawn = pick.uniform(0, max(0, 1 - seconds / DAY))
+        self._lit, self._clock = lru_cache(1)(self._light), lru_cache(1)(self._print_clock)
+
+    def cover(self, now):
+        layer = Image.new("RGBA", SIZE)
+        for walker in self._near(now):
+            walker.draw(ImageDraw.Draw(layer), now)
+        return layer.getchannel("A")
 
     def draw(self, now):
         present = tuple(thing.arrives <= now < thing.leaves for thing in self.things)
@@ -238,7 +309,7 @@ class Unencoded:
         when, file = min(int(when * FPS) / FPS, self.duration - 1 / FPS), io.BytesIO()
         self._camera.draw(when).save(file, "JPEG", quality=60)
         image = Image.open(file).convert("RGB")
-        image.thumbnail((size or WIDTH,) * 2)
+        image.thumbnail((size or max(image.size),) * 2)
         return Frame(when, image, Path(), when)
 
     def frames_at(self, times, size=None):
@@ -269,12 +340,17 @@ def questions(camera):
             "answer": format_time(first, 0),
             "span": [last, first],
             "category": kind,
-            "box": thing.box,
+            "box": camera.box(thing),
         }
 
 
+def recording(args, seed):
+    seconds = round(args.hours * 3600)
+    return Looped(args.footage, seed, seconds) if args.footage else Camera(seed, seconds)
+
+
 def make(args):
-    camera = Camera(args.seed, args.hours * 3600)
+    camera = recording(args, args.seed)
     (args.folder / "recording").mkdir(parents=True, exist_ok=True)
     length = camera.seconds / args.files
     for number in range(args.files):
@@ -338,7 +414,7 @@ def measure(args):
 def sweep(args):
     listed, loose, others, still = [], [], 0, 0
     for seed in range(args.seed, args.seed + args.count):
-        camera = Camera(seed, args.hours * 3600)
+        camera = recording(args, seed)
         video, rows = Unencoded(camera), list(questions(camera))
         changes = lasting_changes(video, (0, video.duration))
         others += sum(not any(is_about(change, row) for row in rows) for change in changes)
@@ -346,7 +422,7 @@ def sweep(args):
             change = next((change for change in changes if is_about(change, row)), None)
             listed.append(error(change and narrow_change(video, change), row))
         loose.append(error(with_loose_box(rows[0], rows, video), rows[0]))
-        still += narrow(video, padded(camera.things[-1].box, 0.5), 0, video.duration) is None
+        still += narrow(video, padded(camera.box(camera.things[-1]), 0.5), 0, video.duration) is None
     for name, errors in (("lasting_changes, narrowed", listed), ("narrow on the parcel", loose)):
         misses = sorted(off for off in errors if off > 1)
         print(f"{name}: {len(errors) - len(misses)} of {len(errors)} within 1 s, the rest off by {misses}")
@@ -361,5 +437,6 @@ if __name__ == "__main__":
     parser.add_argument("--files", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--count", type=int, default=20)
+    parser.add_argument("--footage", type=Path)
     args = parser.parse_args()
     {"make": make, "measure": measure, "sweep": sweep}[args.step](args)

@@ -12,6 +12,7 @@ from longlook.errors import InputError
 from longlook.index.watch import find_change, kind_asked, lasting_changes, narrow, narrow_change
 from longlook.index.watch.masks import bounds, overlap, padded, regions, window
 from longlook.index.watch.pixels import median
+from longlook.index.watch.place import Place
 from longlook.times import format_time
 from longlook.video import Video
 from tests.fakes import COLOURS
@@ -128,6 +129,47 @@ def test_a_coat_that_looks_like_the_empty_ground_does_not_mislead(tmp_path):
     assert times(narrow(video, RIGHT, 0, 200)) == (139, 140)
 
 
+def test_an_encoder_s_speck_on_a_strong_colour_is_no_change(tmp_path):
+    def draw(time):
+        image = GROUND.convert("RGB")
+        paint(image, padded(MIDDLE, 0.5), (130, 15, 25))
+        if time >= 50:
+            paint(image, padded(MIDDLE, -0.2, least=-1), (130, 33, 25))
+        return image
+
+    assert narrow(filmed(tmp_path, draw, 100), padded(MIDDLE, 1), 0, 100) is None
+
+
+@pytest.mark.parametrize("ends", [(0.2, 70), (30, 99.6), (30, 100)])
+@pytest.mark.parametrize("too_busy_for_a_usual_look", [False, True])
+def test_passers_by_at_the_ends_of_a_recording_are_no_change(
+    tmp_path, monkeypatch, ends, too_busy_for_a_usual_look
+):
+    if too_busy_for_a_usual_look:
+        monkeypatch.setattr(Place, "_usual", lambda *_: None)
+
+    def draw(time):
+        image = GROUND.convert("RGB")
+        for shift in (time + 0.1, time - 99.8):
+            left = MIDDLE[0] + 0.15 * shift
+            paint(image, (left, 0.5, left + 0.06, 0.8), "purple")
+        return image
+
+    assert narrow(filmed(tmp_path, draw, 100, fps=2), padded(MIDDLE, 0.5), *ends) is None
+
+
+def test_a_fluttering_tape_beside_a_thing_is_no_clock(tmp_path):
+    def draw(time):
+        image = GROUND.convert("RGB")
+        paint(image, (0.2, 0.63, 0.7, 0.64), tuple(np.random.default_rng(int(time)).integers(0, 255, 3)))
+        if time < 70:
+            paint(image, (0.1, 0.6, 0.16, 0.66), COLOURS["red"])
+        return image
+
+    video = filmed(tmp_path, draw, 100)
+    assert times(narrow_change(video, lasting_changes(video, (0, 100))[0])) == (69, 70)
+
+
 def test_hours_take_few_frames(tmp_path, monkeypatch):
     draw = yard([(LEFT, "red", 0, 130)], day=HOURS)
     for name, seconds in (("0", 200), ("1", 100)):
@@ -154,6 +196,17 @@ def test_a_brief_dialog_box_on_a_screen_is_no_passer_by(tmp_path):
         return image
 
     assert times(narrow(filmed(tmp_path, draw, 120, fps=4), WHOLE, 51, 110)) == (53.25, 53.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "colour", "box"),
+    [("Saved", "#999999", (0.4, 0.35, 0.6, 0.5)), ("Error: disk full", "red", WHOLE)],
+)
+def test_small_print_on_a_screen_is_no_speck(tmp_path, text, colour, box):
+    blank = Image.new("RGB", (1280, 720), "white")
+    ImageDraw.Draw(printed := blank.copy()).text((600, 300), text, colour, ImageFont.load_default(16))
+    video = filmed(tmp_path, lambda time: printed if time >= 5 else blank, 10)
+    assert times(narrow(video, box, 2, 8)) == (4, 5)
 
 
 def test_a_moving_camera_has_no_lasting_changes(tmp_path):

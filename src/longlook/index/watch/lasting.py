@@ -13,7 +13,7 @@ import numpy as np
 
 from longlook.boxes import Box
 from longlook.index.watch.contrast import Contrast, Kind
-from longlook.index.watch.masks import Mask, bounds, grown, overlap, padded, regions, solid, window
+from longlook.index.watch.masks import Mask, area, bounds, grown, overlap, padded, regions, solid, window
 from longlook.index.watch.pixels import Pixels, gain, gap, likeness, pixels, same_colour, slopes, steady
 from longlook.spans import Span
 from longlook.video import Video
@@ -26,6 +26,9 @@ _SAME_VIEW = 0.4  # how alike the edges are
 _TOGETHER = 3  # samples; a passer-by can delay part of a thing's settling
 _SHADOW_STEP = 6  # pixels from one sample to the next
 _LINE = 0.1  # of the height; a burned-in clock is lower
+_CLOCK = 0.3  # of the width, from a clock's seconds to its date
+_ASKEW = 0.015  # of the height, by which one digit may seem to stick out of the line
+_TICKING = 0.4  # of the samples, in which the strokes of a clock's last digits differ
 _EXAMINED = 32
 
 
@@ -90,7 +93,6 @@ class _Survey:
         images = {frame.position: frame.image for frame in frames}
         self._times, self._size = sorted(images), frames[0].image.size
         self._pictures = _lit_alike([pixels(images[time], self._size) for time in self._times])
-        self._restless = np.mean([gap(*pair) > 1 for pair in pairwise(self._pictures)], axis=0) > 0.4
         self._settled = list(_settle(self._pictures))
 
     def jumps(self) -> list[_Jump]:
@@ -101,7 +103,9 @@ class _Survey:
                 found = (region for region in regions(jumped) if region.mean() > _SMALLEST / 4)
                 pieces += [_Jump(region, number, number) for region in found]
         jumps = [jump for jump in _joined(pieces) if jump.mask.mean() > _SMALLEST]
-        things = [jump for jump in jumps if not (self._is_clock(jump) or self._contrast(jump).is_light())]
+        digits = _ticking_digits(self._pictures)
+        jumps = [jump for jump in jumps if not _is_in_a_clock(bounds(jump.mask), digits)]
+        things = [jump for jump in jumps if not self._contrast(jump).is_light()]
         return sorted(things, key=lambda jump: -self._contrast(jump).strength / _company(jump, things))
 
     def examine(self, jump: _Jump) -> Change | None:
@@ -138,17 +142,20 @@ class _Survey:
         edges = (np.nan_to_num(slopes(picture)) for picture in self._settled[number - 1 : number + 1])
         return likeness(*edges) < _SAME_VIEW
 
-    def _is_clock(self, jump: _Jump) -> bool:
-        """The hour and the date do change and stay. They share a line with digits that never rest."""
-        _, top, _, bottom = box = bounds(jump.mask)
-        left, _, right, _ = padded(box, 0, 0.3)
-        line, wider = (
-            self._restless[
-                window((left, max(0, top - margin), right, min(1, bottom + margin)), jump.mask.shape)
-            ]
-            for margin in (0.02, 0.08)
-        )
-        return bool(bottom - top < _LINE and line.sum() > max(4, 0.8 * wider.sum()))
+
+def _ticking_digits(pictures: Sequence[Pixels]) -> list[Box]:
+    """Low, filled patches that keep changing. Leaves, a busy path and a fluttering tape are other shapes."""
+    ticking = grown(np.mean([gap(*pair) > 1 for pair in pairwise(pictures)], axis=0) > _TICKING)
+    patches = ((region, bounds(region)) for region in regions(ticking))
+    return [box for region, box in patches if box[3] - box[1] < _LINE and region.mean() > area(box) / 2]
+
+
+def _is_in_a_clock(box: Box, digits: Sequence[Box]) -> bool:
+    """The hour and the date do change and stay. They share a line with digits that never rest."""
+    lines = (
+        (left - _CLOCK, top - _ASKEW, right + _CLOCK, bottom + _ASKEW) for left, top, right, bottom in digits
+    )
+    return any(line[1] <= box[1] and box[3] <= line[3] and overlap(line, box) for line in lines)
 
 
 def _lit_alike(pictures: Sequence[Pixels]) -> list[Pixels]:

@@ -59,9 +59,8 @@ def bounds(mask: Mask) -> Box:
 def window(box: Box, shape: tuple[int, ...]) -> tuple[slice, slice]:
     """The rows and columns that a box touches."""
     (left, top, right, bottom), (height, width) = box, shape[-2:]
-    return slice(int(top * height), math.ceil(bottom * height)), slice(
-        int(left * width), math.ceil(right * width)
-    )
+    rows = slice(int(top * height), math.ceil(bottom * height))
+    return rows, slice(int(left * width), math.ceil(right * width))
 
 
 def padded(box: Box, share: float, least: float = 0.01) -> Box:

@@ -26,8 +26,12 @@ def pixels(image: Image.Image, size: tuple[int, int]) -> Pixels:
 
 
 def gap(one: Pixels, other: Pixels) -> Levels:
-    """How far apart each pixel is, where 1 is just visible."""
-    apart: Levels = (np.abs(one - other) / (_NOISE + _VISIBLE / 2 * (one + other))).max(axis=-3)
+    """How far apart each pixel is, where 1 is just visible.
+
+    The brightest channel sets the scale, since encoders are careless with the dim ones of a strong colour.
+    """
+    brightness = (one + other).max(axis=-3) / 2
+    apart: Levels = np.abs(one - other).max(axis=-3) / (_NOISE + _VISIBLE * brightness)
     return apart
 
 

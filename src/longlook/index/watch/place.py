@@ -13,8 +13,11 @@ _Look = tuple[Pixels, Mask]
 
 _REACHES = (60, 12, 2)  # seconds around a moment, in which to see past whoever is in the way
 _ASIDE = 20  # seconds on one side of it, when the change itself is on the other
+_AT_AN_EDGE = 3  # seconds just inside the recording, when it has none on that side
 _RESTING = 0.01  # of the box and its surroundings, enough for a pointer or a clock to move in
-_SMALLEST = 0.002  # of the box
+_SMALLEST = 0.001  # of the box
+_NO_NOISE, _DIFFERS, _PLAIN = 0.02, 1.25, 5  # as `gap` measures
+_FEWEST = 8  # pixels that differ plainly. It takes more that differ faintly
 
 
 class Place:
@@ -37,8 +40,9 @@ class Place:
     def contrast(self) -> Contrast | None:
         """What differs most between the start and the end, apart from light and passers-by."""
         start, end = self._ends
-        old, new = self._usual(start), self._usual(end)
-        if found := self._difference(old or self._aside(start, -_ASIDE), new or self._aside(end, _ASIDE)):
+        old = self._usual(start) or self._aside(start, -_ASIDE)
+        new = self._usual(end) or self._aside(end, _ASIDE)
+        if found := self._difference(old or self._exact(start), new or self._exact(end)):
             return found
         # A dialog box is as brief as a passer-by, but it keeps perfectly still.
         if (not old or self._rests(start)) and (not new or self._rests(end)):
@@ -55,12 +59,13 @@ class Place:
                     return look
         return None
 
-    def _aside(self, time: float, seconds: float) -> _Look:
+    def _aside(self, time: float, seconds: float) -> _Look | None:
         """If something moves there at a time, the look that it kept on one side of that time."""
-        seen = [] if self._rests(time) else self._across(5, *sorted([time, time + seconds]))
-        if len(seen) > 3 and (look := steady(seen, 3))[1].mean() > 0.9:
-            return look
-        return self._exact(time)
+        if self._rests(time):
+            return None
+        start, end = sorted([time, time + seconds])
+        seen = self._across(5, min(start, self.video.duration - _AT_AN_EDGE), max(end, _AT_AN_EDGE))
+        return look if len(seen) > 3 and (look := steady(seen, 3))[1].mean() > 0.9 else None
 
     def _exact(self, time: float) -> _Look:
         return self.see(self.video.frame_at(time, self.size)), self._inside
@@ -70,7 +75,8 @@ class Place:
         times = np.clip(time + np.linspace(-1, 1, 5), 0, self.video.duration)
         seen = [self.see(frame) for frame in self.video.frames_at(times, self.size)]
         moved = [(gap(picture, seen[2]) > 1).mean() > _RESTING for picture in seen]
-        return (times[0] < time and not any(moved[:2])) or (time < times[-1] and not any(moved[3:]))
+        before, after = time >= 1, time + 1 <= self.video.duration  # whether there is such a second
+        return (before and not any(moved[:2])) or (after and not any(moved[3:]))
 
     def _across(self, count: int, start: float, end: float) -> list[Pixels]:
         start, end = max(0, start), min(self.video.duration, end)
@@ -78,8 +84,11 @@ class Place:
 
     def _difference(self, old: _Look, new: _Look) -> Contrast | None:
         (before, held), (after, holds) = old, new
-        found = regions(solid((gap(before, after) > 1.25) & held & holds & self._inside))
-        large = (region for region in found if region.sum() > max(8, _SMALLEST * self.area))
+        apart = gap(before, after)
+        found = regions(solid((apart > _DIFFERS) & held & holds & self._inside))
+        # In a camera's noise, the encoder leaves faint specks. A screen has none, and may have faint text.
+        weights = np.interp(apart, (_DIFFERS, _PLAIN), (0 if np.median(apart) > _NO_NOISE else 1, 1))
+        large = (one for one in found if one.sum() > _SMALLEST * self.area and weights[one].sum() > _FEWEST)
         contrasts = (Contrast(before, after, region) for region in large)
         things = (contrast for contrast in contrasts if not contrast.is_light())
         return max(things, key=lambda thing: thing.strength, default=None)
