@@ -216,14 +216,17 @@ def test_neighbours_that_the_model_tells_apart_are_both_listed(tmp_path, search_
     assert [moment.note for moment in found.moments] == ["green", "blue"]
 
 
-def test_near_misses_do_not_end_a_list(tmp_path, search_model):
+@pytest.mark.parametrize(
+    ("wanted", "says_near"), [("a square without green", False), ("an odd square", True)]
+)
+def test_matches_that_fail_on_a_detail_do_not_end_a_list(tmp_path, search_model, wanted, says_near):
     greens = [("green", start, start + 6) for start in range(20, 620, 40)]
     path = squares_video(tmp_path / "many.mp4", 700, [*greens, ("blue", 660, 666)])
 
     def respond(pictures):
-        return {"note": "", "matches": ["blue"] in pictures, "near": any(pictures)}
+        return {"note": "", "matches": ["blue"] in pictures, "near": says_near and any(pictures)}
 
-    (moment,) = longlook.find_all(path, "a square without green", model=checker_of(respond)).moments
+    (moment,) = longlook.find_all(path, wanted, model=checker_of(respond)).moments
     assert 660 <= moment.time < 666
     assert visible("someone enters without a helmet") == "someone enters"
 

@@ -18,7 +18,7 @@ from longlook.models.embedded.layers import damaged
 
 Linears = Callable[[str], Callable[[Tensor], Tensor]]
 
-_LAYERS, _HEADS, _PATCH, _EPSILON = 12, 12, 16, 1e-6
+_LAYERS, HEADS, _PATCH, _EPSILON = 12, 12, 16, 1e-6
 _CACHED_TOKENS = 256  # the hidden values of more would not stay in the processor's cache
 
 
@@ -72,7 +72,7 @@ class Vit:
             layer = f"encoder.layers.{depth}"
             projected = linears(f"{layer}.self_attn")(self.norm(f"{layer}.layer_norm1", tokens))
             query, key, value = projected.chunk(3, dim=-1)
-            tokens += linears(f"{layer}.self_attn.out_proj")(attend(query, key, value, sizes))
+            tokens += linears(f"{layer}.self_attn.out_proj")(_attend(query, key, value, sizes))
             if merges and merges[depth]:
                 places = _merged_places(key[0], merges[depth])
                 weighted, sizes = _summed(tokens.float() * sizes, places), _summed(sizes, places)
@@ -109,9 +109,9 @@ class Vit:
         return Int8Linear(layer).forward if self._int8 and name not in self._outliers else layer
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, sizes: Tensor) -> Tensor:
+def _attend(query: Tensor, key: Tensor, value: Tensor, sizes: Tensor) -> Tensor:
     """Attention in which a merged token weighs as much as its patches did."""
-    query, key, value = (x.unflatten(-1, (_HEADS, -1)).transpose(1, 2) for x in (query, key, value))
+    query, key, value = (x.unflatten(-1, (HEADS, -1)).transpose(1, 2) for x in (query, key, value))
     attended = scaled_dot_product_attention(query, key, value, attn_mask=sizes.log().mT[:, None])
     return attended.transpose(1, 2).flatten(2)
 

@@ -15,6 +15,7 @@ from longlook.strategies.scout.settings import Settings
 from longlook.times import format_time
 
 _MISSES = 4  # rejections in a row, among weak matches, that end the list
+_LOWER = 0.25  # of a hit's score. Above that, the ranking cannot tell a match from that hit
 _TRIAL = 15.0  # seconds of indexing before the model is first called
 _NEIGHBOUR = 5.0  # seconds between two matches of one occurrence
 
@@ -56,17 +57,17 @@ def listed(found: Sequence[Checked]) -> Verdict:
 
 async def occurrences(checker: Checker, wanted: str, sources: Sequence[Source]) -> list[Checked]:
     """In time order. If the budget ends first, the run's status says so."""
-    run = checker.run
+    run, lacking = checker.run, visible(wanted) != wanted
     moments = await run.known.search(visible(wanted), min(10_000, run.frames_left + _MISSES + 1), sources)
     checked: list[Checked] = []
     with suppress(OutOfBudget):
-        while len(checked) < len(moments) and not _exhausted(checked):
+        while len(checked) < len(moments) and not _exhausted(checked, lacking):
             events.progress("Checking matches", len(checked), len(moments))
             at_once = max(1, min(run.model.limits.concurrency, _MISSES, run.frames_left // 3))
             checked += await together(*(checker.check(m, wanted) for m in moments[len(checked) :][:at_once]))
     events.progress("Checking matches", len(moments), len(moments))
     found = [each for each in checked if each.holds]
-    if _exhausted(checked) and len(checked) < len(moments):
+    if _exhausted(checked, lacking) and len(checked) < len(moments):
         events.notice(
             f"The model confirmed {len(found)} of the {len(checked)} best matches. "
             "The last ones were all wrong, so weaker ones were not checked."
@@ -99,7 +100,13 @@ async def merged(
     return joined
 
 
-def _exhausted(checked: Sequence[Checked]) -> bool:
-    """A run of clear rejections ends it. It must be three times as long while the search likes them."""
+def _exhausted(checked: Sequence[Checked], lacking: bool) -> bool:
+    """Whether the rest are not worth checking: the last few were clearly wrong, and score clearly lower.
+
+    The search cannot see that something is `lacking`, so then its best matches count as hits for this.
+    """
     needed = _MISSES * (1 if checked and checked[-1].moment.weak else 3)
-    return len(checked) >= needed and not any(each.holds or each.near for each in checked[-needed:])
+    if len(checked) < needed or any(each.holds or each.near for each in checked[-needed:]):
+        return False
+    hits = [each for each in checked if each.holds] or (checked[:_MISSES] if lacking else [])
+    return all(checked[-1].moment.score < _LOWER * hit.moment.score for hit in hits)

@@ -5,23 +5,28 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 from PIL import Image
-from torch.nn.functional import linear
 
 from longlook.models.embedded.device import best_device
 from longlook.models.embedded.layers import Floats
-from longlook.models.embedded.vit import Vit, attend
+from longlook.models.embedded.vit import HEADS, Vit
 from longlook.models.embedded.worker import Crew, Worker
 
 _SIDE = 224
 _BATCH = 64
-_MERGES = [16] * 8 + [12, 0, 0, 0]  # of 196 tokens. The last layers have too few left to spare any
+_MERGES = [16] * 8 + [12, 0, 0, 0]  # of 196 tokens. Merging faster loses small subjects
 
 
 class VisionTower:
     def __init__(self, folder: Path) -> None:
         self._worker, self._crew = Worker(), Crew()
         self._vit = Vit(folder, "vision_model.", outliers=[10])
+        weights = self._vit.weights
+        queries, keys, self._values = weights["head.attention.in_proj_weight"].unflatten(0, (3, HEADS, -1))
+        query_bias, _, self._value_bias = weights["head.attention.in_proj_bias"].chunk(3)
+        query = queries @ weights["head.probe"].flatten() + query_bias.view(HEADS, -1)
+        self._probes = (query[:, None] @ keys)[:, 0] / query.shape[1] ** 0.5
 
     async def embed(self, images: Sequence[Image.Image], exact: bool) -> Floats:
         """An accelerator outruns the decoder, so only a CPU takes short cuts."""
@@ -34,9 +39,9 @@ class VisionTower:
         vit = self._vit
         squares = [image.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR) for image in images]
         seen = vit.encode(squares, fast=fast, merges=_MERGES if fast else ())
-        weights, biases = (vit.weights[f"head.attention.in_proj_{kind}"] for kind in ("weight", "bias"))
-        inputs = vit.weights["head.probe"].expand(len(images), -1, -1), seen.tokens, seen.tokens
-        query, key, value = map(linear, inputs, weights.chunk(3), biases.chunk(3))
-        pooled = vit.linear("head.attention.out_proj")(attend(query, key, value, seen.sizes))[:, 0]
+        # The head attends with one fixed query, so keys and values need not be worked out token by token.
+        shares = (seen.tokens @ self._probes.T + seen.sizes.log()).softmax(dim=1)
+        values = torch.einsum("bhi,hoi->bho", shares.mT @ seen.tokens, self._values).flatten(1)
+        pooled = vit.linear("head.attention.out_proj")(values + self._value_bias)
         pooled += vit.mlp("head.mlp", vit.norm("head.layernorm", pooled), vit.linear)
         return pooled.float().cpu().numpy()
