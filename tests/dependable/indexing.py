@@ -124,7 +124,7 @@ class Indexer:
         try:
             while self._heard.poll(120):
                 yield self._heard.recv()
-        except EOFError:
+        except (EOFError, BrokenPipeError):  # the second is how Windows says it
             self.process.join()
 
 
