@@ -3,8 +3,6 @@
 import io
 from pathlib import Path
 
-import chardet
-
 from longlook.errors import InputError
 
 MAX_BYTES = 500_000_000
@@ -12,6 +10,8 @@ MAX_BYTES = 500_000_000
 
 def read_text(path: Path) -> str:
     """In any encoding and with any line ends. A file that is not text reads as empty."""
+    import chardet  # slow to import, and most commands read no text
+
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, too large for text. Check the path.")
