@@ -130,6 +130,24 @@ def test_zooming_closes_in_on_an_event(host):
     assert not host.call("find_change", video="squares.mp4", start=0, end=100)["changed"]
 
 
+def test_a_zoom_shows_the_brief_frames_of_a_recording_that_mostly_stands_still(host, videos):
+    write(videos / "phone.mp4", numbers=[0, 130, 131, 132, 149])
+    zoomed = host.call("zoom", video="phone.mp4", start=2, end=5.5, count=4)
+    assert (zoomed["times"], zoomed["longest_unseen_seconds"]) == (
+        ["0:00", "0:05.2", "0:05.24", "0:05.28"],
+        0,
+    )
+    fewer = host.call("zoom", video="phone.mp4", start=2, end=5.5, count=3)
+    assert (len(fewer["times"]), fewer["longest_unseen_seconds"]) == (3, 3.2)
+
+
+def test_a_frame_is_saved_beside_the_clips(host, videos):
+    saved = host.call("save_frame", video="numbered.mp4", time=3.01)
+    assert (Path(saved["path"]).parent, saved["time"]) == (videos.with_name("clips"), "0:03")
+    with Image.open(saved["path"]) as image:
+        assert (number_in(image), image.format) == (75, "PNG")
+
+
 def test_highlights_show_each_sight_once(host):
     found = host.call("highlights", video="squares.mp4", start=380, end=440)
     assert (found["times"], found["longest_uncompared_seconds"]) == (["6:20", "6:43"], 0.5)
@@ -171,7 +189,7 @@ def test_no_tool_reads_outside_the_folder(host, numbered):
     for tool in checked:
         arguments = {name: examples[name] for name in tool.input_schema["required"] if name != "video"}
         assert "is not under" in host.call(tool.name, video=str(numbered), **arguments)["error"]
-    assert len(checked) == 11
+    assert len(checked) == 12
     assert "is not under" in host.call("list_videos", folder=str(numbered.parent))["error"]
 
 

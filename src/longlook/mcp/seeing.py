@@ -5,12 +5,14 @@ import itertools
 import math
 import secrets
 import threading
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from PIL.Image import Image
 from pydantic import Field
 
-from longlook import events, looking
+from longlook import events, looking, spans
 from longlook.errors import InputError
 from longlook.index.variety import most_varied
 from longlook.index.watch import narrow
@@ -21,10 +23,13 @@ from longlook.mcp.results import Data, Result, fitting, page, place, shortened, 
 from longlook.models.embedded import ocr
 from longlook.paths import unused
 from longlook.spans import Span
-from longlook.video import Video, VideoFile
+from longlook.video import DamageError, Video, VideoFile
+from longlook.video.cells import SLACK, Cell
+from longlook.video.output import writing
 from longlook.video.pool import on_all_cores
 
 _FILES_A_PAGE = 100  # the first time, a frame of each is decoded to learn its size
+_LISTED_SECONDS = 600  # listing the frames of a stretch reads all its packets
 _cutting = threading.Semaphore(2)
 
 
@@ -126,6 +131,7 @@ def find_change(job: Job, video: Name, start: Time, end: Time, box: Edges = WHOL
 
     Give a start at which you saw the old state and an end at which you saw the new one, such as a dialog that
     is open or a parcel that is gone. A tight box keeps other movement from being taken for the change.
+    To see what caused it, such as a tap, zoom on the 5 s before.
     """
     opened = job.setup.shelf.open(video)
     left, top, right, bottom = box
@@ -142,26 +148,62 @@ def clip(job: Job, video: Name, start: Time, end: Time) -> Result:
     """Save a stretch with its sound as a new MP4 for the user, and return its path. You cannot watch it."""
     opened = job.setup.shelf.open(video)
     first, last = stretch(opened, start, end)
-    # Two servers may cut the same stretch at once, and neither may replace the other's.
-    name = f"{opened.files[0].path.stem[:40]}_{stamp(first)}_{secrets.token_hex(3)}.mp4".replace(":", "-")
     with _cutting:
-        path = opened.clip(first, last, unused(job.setup.clips / name))
+        path = opened.clip(first, last, _new_file(job, opened, first, ".mp4"))
     return Result({"path": str(path), "start": stamp(first), "end": stamp(last)})
+
+
+def save_frame(job: Job, video: Name, time: Time) -> Result:
+    """Save a frame at full resolution as a new PNG, such as for a bug report, and return its path."""
+    opened = job.setup.shelf.open(video)
+    with drawing():
+        frame = opened.frame_at(time)
+        with writing(path := _new_file(job, opened, frame.position, ".png"), [".png"], ()) as partial:
+            frame.image.save(partial)
+    return Result({"path": str(path)} | place(opened, frame))
 
 
 def _sheet(video: Video, span: Span, count: int) -> Result:
     with drawing():
         picture = looking.sheet(video, span, count, SIDE, label)
+        times = [frame.position for frame in picture.frames]
+        unseen = _longest_gap(times, span)
+        if len(times) < count and span[1] - span[0] <= _LISTED_SECONDS:
+            # A screen recording has frames only where it changes, so most cells show the same one.
+            missed = [time for time in _frame_times(video, span) if not _among(time, times)]
+            spare = min(count - len(times), len(missed))
+            times = sorted(times + [missed[len(missed) * n // spare] for n in range(spare)])
+            with suppress(DamageError):  # which `looking.sheet` has reported
+                shown = video.frames_at(times, side_for(len(times)))
+                picture = looking.side_by_side(shown, SIDE, list(map(label, shown)))
+                unseen = _longest_gap(times, span) if spare < len(missed) else 0
         encoded = jpeg(picture.image)
-    times = [frame.position for frame in picture.frames]
-    return Result(
-        {"times": [stamp(time) for time in times], "longest_unseen_seconds": _longest_gap(times, span)},
-        encoded,
-    )
+    return Result({"times": list(map(label, picture.frames)), "longest_unseen_seconds": unseen}, encoded)
+
+
+def _frame_times(video: Video, span: Span) -> list[float]:
+    return [
+        file.offset + time
+        for file in video.files
+        for part in spans.clip([(span[0] - file.offset, span[1] - file.offset)], 0, file.duration)
+        for time in file.reader.times_in(Cell(*part))
+    ]
+
+
+def _among(time: float, times: list[float]) -> bool:
+    return any(abs(time - other) < SLACK for other in times)
 
 
 def _longest_gap(times: list[float], span: Span) -> float:
-    return round(max(later - earlier for earlier, later in itertools.pairwise([span[0], *times, span[1]])), 2)
+    """The first frame may have appeared before the stretch begins."""
+    edges = [span[0], *(max(span[0], time) for time in times), span[1]]
+    return round(max(later - earlier for earlier, later in itertools.pairwise(edges)), 2)
+
+
+def _new_file(job: Job, video: Video, time: float, suffix: str) -> Path:
+    """Two servers may save the same moment at once, and neither may replace the other's file."""
+    name = f"{video.files[0].path.stem[:40]}_{stamp(time)}_{secrets.token_hex(3)}{suffix}"
+    return unused(job.setup.clips / name.replace(":", "-"))
 
 
 def _facts(file: VideoFile) -> Data:
