@@ -35,6 +35,7 @@ from tests.models.hosted.wires import Call
 QUESTIONS = ["Where do the people walk?", "What stands on the grass?", "What colour is the van?"]
 QUERIES = ["people walk across a square", "a woman at a restaurant table"]
 CLIP_SECONDS = 3
+CHUNK_SECONDS = 120  # pictures are indexed this much at a time, so a stretch starts where a chunk does
 
 
 @dataclass(frozen=True)
@@ -252,7 +253,7 @@ def cold_and_warm(measure: Callable[[Case], float] | None, case: Case) -> list[s
 
 def case_for(path: Path, stretch: float, server: str) -> Case:
     with empty_home(), longlook.Video(path) as video:
-        start = max(0, math.floor((video.duration - stretch) / 2))
+        start = video.duration // 2 // CHUNK_SECONDS * CHUNK_SECONDS
         cut = video.files[len(video.files) // 2].offset or start  # no clip crosses from one file to the next
         end = min(video.duration, start + stretch)
         return Case(path.absolute(), start, end, (cut, cut + CLIP_SECONDS), server)
