@@ -15,13 +15,13 @@ from longlook.models.embedded.worker import Crew, Worker
 
 _SIDE = 224
 _BATCH = 64
-_MERGES = [16] * 8 + [12, 0, 0, 0]  # of 196 tokens. Merging faster loses small subjects
+_MERGES = [12] * 12  # of 196 tokens, in each layer. Merging faster costs recall
 
 
 class VisionTower:
     def __init__(self, folder: Path) -> None:
         self._worker, self._crew = Worker(), Crew()
-        self._vit = Vit(folder, "vision_model.", outliers=[10])
+        self._vit = Vit(folder, "vision_model.", outliers=range(8, 12))
         weights = self._vit.weights
         queries, keys, self._values = weights["head.attention.in_proj_weight"].unflatten(0, (3, HEADS, -1))
         query_bias, _, self._value_bias = weights["head.attention.in_proj_bias"].chunk(3)
