@@ -6,7 +6,7 @@ from longlook.errors import InputError
 
 _MODELS = ("torch", "torchvision", "transformers", "accelerate", "llguidance", "num2words", "psutil")
 _PACKAGES = {
-    "local": (*_MODELS, "onnxruntime", "rapidocr", "silero_vad"),
+    "local": (*_MODELS, "onnxruntime", "rapidocr", "sentencepiece", "silero_vad"),
     "eval": ("matplotlib", "pyarrow"),
     "mcp": ("mcp",),
     "ray": ("ray",),

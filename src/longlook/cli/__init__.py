@@ -66,9 +66,8 @@ def main() -> None:
         with showing_events():
             app(prog_name="longlook", windows_expand_args=False)  # or "talk [1].mp4" is a pattern there
     except (LonglookError, OSError) as error:
-        typer.echo(
-            "\n".join([" ".join(["Error:", *str(error).split()]), *getattr(error, "__notes__", [])]), err=True
-        )
+        line = " ".join(["Error:", *str(error).split()])
+        typer.echo("\n".join([line, *getattr(error, "__notes__", [])]), err=True)
         sys.exit(getattr(error, "exit_code", 1))
     except SystemExit as exit:
         if exit.code == 130:  # Ctrl-C: do not wait for a thread that is still downloading or decoding

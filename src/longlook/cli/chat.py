@@ -1,5 +1,7 @@
 """`longlook chat`."""
 
+import io
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -57,6 +59,8 @@ def _questions() -> Iterator[str]:
         with suppress(ImportError):
             import readline  # noqa: F401 (it gives `input` line editing, and Windows has its own)
         typer.echo("Type a question, or exit.", err=True)
+    elif isinstance(sys.stdin, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")  # Windows would read a pipe as cp1252
     with suppress(EOFError):
         while (line := input("\n> " * typed).strip()).lower() not in ("exit", "quit"):
             if line:

@@ -1,9 +1,11 @@
 """`longlook train`: teach a model to zoom."""
 
 import json
+import os
+import shlex
+import subprocess
 from dataclasses import asdict
 from pathlib import Path
-from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -189,6 +191,7 @@ def _announce(model: Path) -> None:
 
     if leads():
         typer.echo(printable(f"The curves are in {model / 'curves.png'}. To use the model:"))
+        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
         typer.echo(
-            printable(f"longlook ask VIDEO QUESTION --strategy zoomer --model {quote(f'local:{model}')}")
+            printable(f"longlook ask VIDEO QUESTION --strategy zoomer --model {join([f'local:{model}'])}")
         )

@@ -102,6 +102,10 @@ def _link(parts: Sequence[_Part], folder: Path) -> None:
         try:
             link.symlink_to(part.path)
         except OSError:  # Windows allows these only in developer mode
+            if folder.stat().st_dev != part.path.stat().st_dev:
+                raise InputError(
+                    f"Cannot link {part.path} into {folder}. Give an --out on its drive."
+                ) from None
             link.hardlink_to(part.path)
     if len(videos_in(folder)) < len(parts):
         raise InputError(f"A file linked in {folder} has no video's extension. Rename the original.")

@@ -90,7 +90,9 @@ def test_keys_in_the_environment_do_not_choose_a_provider(video, official, monke
 
 @pytest.mark.parametrize("strategy", ["uniform", "scout"])
 def test_the_command_line_answers_without_torch(video, server, strategy):
-    script = "import sys; sys.modules.update(torch=None, transformers=None); import longlook.__main__"
+    local = "torch transformers cv2 onnxruntime huggingface_hub sentencepiece safetensors tokenizers psutil"
+    script = f"import sys; sys.modules.update(dict.fromkeys({local.split()})); "
+    script += "from longlook.__main__ import run; run()"
     arguments = [
         "ask",
         video,

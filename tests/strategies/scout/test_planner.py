@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from PIL import Image, ImageDraw
@@ -134,6 +135,17 @@ def test_money_for_one_call_buys_a_search_and_an_answer(squares, search_model, c
     answer = longlook.ask(squares, "What colour is the square? Spend at most $0.30.", model=model)
     assert (answer.text, answer.question) == ("red", "What colour is the square?")
     assert 0 < answer.usage.cost_usd <= 0.3 and "too small for this model to plan" in caplog.text
+
+
+def test_a_context_that_proves_short_gets_the_routine(squares, search_model, caplog):
+    def respond(request):
+        model.limits = replace(model.limits, context_tokens=2100)  # as Ollama tells after the first call
+        look = Message("assistant", calls=[call("sheet", start=0, end=60)])
+        return look if request.tools else names_the_colour(request)
+
+    model = FakeModel(respond)
+    assert longlook.ask(squares, "What colour is the square?", model=model).text == "red"
+    assert "2,100 tokens is too short" in caplog.text
 
 
 def test_chapters_get_their_times_from_code(squares):

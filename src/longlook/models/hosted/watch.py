@@ -78,7 +78,7 @@ class Watch:
         needed = likely_input_tokens(request, self._fewest_tokens)
         least = 0.9 * needed - 0.3 * _text_tokens(request)  # pictures were measured, but text is estimated
         if context and max(1.1 * needed, counted + reply.spend.output_tokens) >= context:
-            problem = f"has a context of {context:,} tokens, too short for this request of about {needed:,}"
+            problem = f"has a context of {context:,} tokens, too short for about {needed:,} and a reply"
         elif _SHORTEST_CONTEXT <= counted < least:
             problem = f"read {counted:,} of about {needed:,} tokens and dropped the rest"
         else:

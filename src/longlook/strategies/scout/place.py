@@ -22,7 +22,8 @@ async def answer_at(
     checker: Checker, position: float, positions: Sequence[float], quotes: Sequence[Quote] = ()
 ) -> Verdict:
     """From the frames at `positions`, of which the first is the best, and from `quotes`, the best first."""
-    run, remarks = checker.run, []
+    run = checker.run
+    remarks: list[str] = []
     if kinds.SPOKEN.search(run.question.text) and not quotes:
         if not (said := await said_at(run, position)):
             text = f"Not found. Nothing is said around {format_time(position, 0)}."

@@ -25,20 +25,20 @@ _OVERVIEW, _RECALLED = 16, 3  # frames
 _LOOKS_AT_ONCE = 8
 
 
-class Unaffordable(Exception):
-    """The budget does not reach to one look and an answer. Nothing was spent."""
+class CannotPlan(Exception):
+    """There is no room for a planner's conversation, though there may be for the routine's small calls."""
 
 
 async def plan(run: Run, settings: Settings) -> Verdict:
     desk = Desk(run, settings, Patience(run, settings.patience))
     history = await _opening(desk)
-    if settings.plan is None and await _too_dear(run, history):
-        raise Unaffordable
     with suppress(OutOfBudget):
         for turns_left in reversed(range(1, settings.turns)):
             while not await run.fits(_request(history)) and forget(history):
                 pass
             await run.hold_back_for(_closing(history))
+            if settings.plan is None and run.frames_left:
+                await _check_room(run, history, first=not run.usage.model_calls)
             message, chosen = await run.read(_request(history), partial(_read, desk), role="plan")
             if isinstance(chosen, list):
                 results = [await _take(desk, look) for look in chosen]
@@ -87,12 +87,12 @@ async def _opening(desk: Desk) -> list[Message]:
     ]
 
 
-async def _too_dear(run: Run, history: Sequence[Message]) -> bool:
-    held = run.ledger.held_back
-    await run.hold_back_for(_closing(history))
-    dear = await run.fits(_request(history)) and not await run.can_afford(_request(history))
-    run.ledger.held_back = held
-    return dear and run.ledger.seconds_left() > 0
+async def _check_room(run: Run, history: Sequence[Message], first: bool) -> None:
+    if not await run.fits(_request(history)):
+        tokens = run.model.limits.context_tokens
+        raise CannotPlan(f"A context of {tokens:,} tokens is too short for the model to plan its looks")
+    if first and run.ledger.seconds_left() > 0 and not await run.can_afford(_request(history)):
+        raise CannotPlan("The budget is too small for this model to plan its looks")
 
 
 def _money_left(run: Run) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from longlook import extras
-from longlook.index.screen.clocks import tells_time
 from longlook.index.subtitles import Cue
 from longlook.models.embedded import ocr
 from longlook.run import Quote, Run
@@ -38,8 +37,11 @@ async def said_at(run: Run, position: float) -> Quote | None:
 
 async def clock_at(run: Run, position: float) -> str | None:
     """The row of text that holds a time, such as a camera's date and time, if there is just one."""
-    quote = await written_at(run, position)
-    rows = [row for row in quote.text.splitlines() if tells_time(row)] if quote else []
+    if not (quote := await written_at(run, position)):
+        return None
+    from longlook.index.screen.clocks import tells_time  # it needs the `local` extra
+
+    rows = [row for row in quote.text.splitlines() if tells_time(row)]
     return rows[0].replace(" | ", " ") if len(rows) == 1 else None
 
 
