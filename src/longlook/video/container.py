@@ -57,7 +57,8 @@ def open_container(path: Path) -> InputContainer:
 
 
 def _open(path: Path, **options: str) -> InputContainer:
-    opened = partial(av.open, f"file:{path}", "r", container_options=_OPTIONS | options)
+    # As `container_options`, PyAV 19 would warn of each one that is meant for another format.
+    opened = partial(av.open, f"file:{path}", "r", options=_OPTIONS | options)
     try:
         return opened()
     except UnicodeDecodeError:  # PyAV 18 must be told to bear tags that are not UTF-8; 19 has no such option
