@@ -158,6 +158,15 @@ def test_passers_by_at_the_ends_of_a_recording_are_no_change(
     assert narrow(filmed(tmp_path, draw, 100, fps=2), padded(MIDDLE, 0.5), *ends) is None
 
 
+def test_a_white_thing_that_slowly_takes_on_a_tint_has_not_changed(tmp_path):
+    def draw(time):
+        image = GROUND.convert("RGB")
+        paint(image, padded(MIDDLE, 0.5), (round(240 - time / 6), 240, 255))
+        return image
+
+    assert narrow(filmed(tmp_path, draw, 280), padded(MIDDLE, 1), 0, 280) is None
+
+
 def test_a_fluttering_tape_beside_a_thing_is_no_clock(tmp_path):
     def draw(time):
         image = GROUND.convert("RGB")

@@ -13,6 +13,7 @@ State = Literal["before", "after", "between", "hidden"]
 
 _MOST = 0.8  # of the pixels that differ
 _LOCAL_LIGHT = 1.25  # any more would let a grey coat pass for the ground
+_FAINT = 2  # times what is just visible
 _SHARP = 0.06  # a step from one pixel to the next
 
 
@@ -46,11 +47,20 @@ class Contrast:
         return float(np.sqrt(self._gap.clip(max=5).sum()))
 
     @property
+    def is_faint(self) -> bool:
+        return bool(np.median(self._gap) < _FAINT)
+
+    @property
     def kind(self) -> Kind:
         """A thing has an outline, which the ground behind it lacks."""
         outline = grown(self._mask) & ~worn(self._mask)
         before, after = (np.abs(slopes(look))[:, outline].mean() for look in (self._before, self._after))
         return "appeared" if after > 1.3 * before else "vanished" if before > 1.3 * after else "changed"
+
+    def tells_apart(self, one: Pixels, other: Pixels) -> bool:
+        """Whether two pictures differ there by at least half as much as the two looks do."""
+        apart = gap(one[:, *self._window], other[:, *self._window])[self._mask]
+        return bool(np.median(apart) > np.median(self._gap) / 2)
 
     def is_light(self, meanwhile: Iterable[State] = ()) -> bool:
         """Light keeps a surface's colour. It also has soft edges, or keeps the grain, or creeps."""

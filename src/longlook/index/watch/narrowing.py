@@ -14,6 +14,7 @@ from longlook.video.file import span
 
 _LONG = 300  # seconds, over which shadows can move too far for the two ends to be compared
 _SLOW = 20  # seconds; a change that seems to take longer may only be light
+_FADE = 1  # seconds, which even a sudden change may take
 _SPECK = 0.05  # of the box; a slow change of less is the encoder's doing
 _CHECKS = (3, 10, 40)  # seconds beyond a change, at which it must still hold
 _INSIDE = 1e-4  # seconds, to leave out a stretch's own first frame
@@ -53,16 +54,22 @@ def _narrow(video: Video, box: Box, whole: Span, retries: int) -> Span | None:
     if not (contrast := place.contrast()):
         return None
     states = _search(place, contrast, whole)
-    if not (found := _turn(states)) or _length(found) <= _SLOW:
-        return found
+    if not (found := _turn(states)):
+        return None
+    if _length(found) <= _SLOW:
+        # A faint drift also has a moment at which it gets nearer to the new look, but nothing happens then.
+        around = max(whole[0], found[0] - _FADE), min(whole[1], found[1] + _FADE)
+        seen = map(place.see, video.frames_at(around, place.size))
+        return found if not contrast.is_faint or contrast.tells_apart(*seen) else None
     # A shadow's edge that is crossing the place matters less the closer together the two ends are.
     if retries and _length(found) < 0.9 * _length(whole):
         closer = _narrow(video, box, found, retries - 1)
         if closer and _length(closer) <= _SLOW:
             return closer
     meanwhile = [state for time, state in states.items() if found[0] < time < found[1]]
-    is_speck = contrast.area < _SPECK * place.area and "between" in meanwhile
-    return None if is_speck or contrast.is_light(meanwhile) else found
+    # A faint drift is light too, even if the colour changes, as it does where a white thing is overexposed.
+    is_slight = contrast.is_faint or contrast.area < _SPECK * place.area
+    return None if (is_slight and "between" in meanwhile) or contrast.is_light(meanwhile) else found
 
 
 def _search(place: Place, contrast: Contrast, whole: Span) -> dict[float, State]:
