@@ -62,3 +62,8 @@ def test_a_clip_is_never_written_over_its_source(tmp_path):
     with pytest.raises(InputError, match="the video itself"):
         Video(source).clip(1, 2, tmp_path / "." / "a.mp4")
     assert source.read_bytes() == before
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_library_warns_while_a_file_is_opened_read_and_cut(plain, tmp_path):
+    assert Video(Video(plain).clip(1, 2, tmp_path / "a.mkv")).frame_at(0.5).time > 0.4
