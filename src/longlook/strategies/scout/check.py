@@ -90,10 +90,8 @@ class Checker:
         if notes[0] == notes[1]:
             return True
         frames = [each.cited[0] for each in (first, second) if isinstance(each.cited[0], Frame)]
-        message = user(
-            *(self._pictures[frame.position] for frame in frames),
-            _prompts("same", wanted=wanted, notes=notes),
-        )
+        pictures = [await self.picture(frame.position) for frame in frames]
+        message = user(*pictures, _prompts("same", wanted=wanted, notes=notes))
         return (await self.run.fill(Request([message], max_tokens=50), _Comparison, role="check")).same
 
     async def _check(self, moment: Moment, wanted: str) -> Checked:
@@ -105,6 +103,8 @@ class Checker:
         message = user(*in_order(pictures), prompt)
         if not run.model.small:
             opinion = await run.fill(Request([message], max_tokens=200), _Opinion, role="check")
+            for picture in pictures[1 if opinion.matches else 0 :]:  # a long list would hold gigabytes
+                self._pictures.pop(picture.frames[0].position, None)
             return Checked(moment, (1 + moment.score) * opinion.matches, (shown, opinion.note), opinion.near)
         reply = await run.call(Request([message], max_tokens=8, choices=["Yes", "No"]), role="check")
         self.scores = bool(reply.scores)

@@ -88,12 +88,8 @@ async def merged(
     joined: list[Checked] = []
     for each in sorted(found, key=lambda each: each.moment.span[0]):
         last, new = joined[-1].moment if joined else None, each.moment
-        if (
-            last
-            and last.video == new.video
-            and new.start - last.end <= _NEIGHBOUR
-            and await are_one(joined[-1], each)
-        ):
+        near = last and last.video == new.video and new.start - last.end <= _NEIGHBOUR
+        if last and near and await are_one(joined[-1], each):
             best = max(joined.pop(), each, key=lambda each: each.odds)
             each = replace(best, moment=replace(best.moment, start=last.start, end=max(last.end, new.end)))
         joined.append(each)

@@ -51,11 +51,8 @@ async def _with_writing(
     run = checker.run
     screen = filling_up((await asyncio.to_thread(run.known.index.screen)).cues, position)
     (start, end), fullest = screen or ((position, position), position)
-    if fullest == position and any(
-        quote.source == "screen" and start <= quote.position <= end for quote in quotes
-    ):
-        return quotes, []
-    if not (written := await written_at(run, fullest)):
+    quoted = any(quote.source == "screen" and start - 1 <= quote.position <= end for quote in quotes)
+    if (quoted and fullest == position) or not (written := await written_at(run, fullest)):
         return quotes, []
     others = [quote for quote in quotes if quote.source != "screen" or quote.text not in written.text]
     remark = f"That screen is up from {format_time(start, 0)} to {format_time(end, 0)}."
@@ -65,9 +62,8 @@ async def _with_writing(
 async def _from_the_fewest(checker: Checker, pictures: Sequence[Picture], quotes: Sequence[Quote]) -> Verdict:
     """Each frame costs an embedded model seconds, so one that it has checked may settle a choice alone."""
     run = checker.run
-    if not (
-        len(pictures) > 1 and run.question.options and checker.scores and pictures[0] in run.ledger.counted
-    ):
+    scored = checker.scores and run.question.options
+    if not (scored and len(pictures) > 1 and pictures[0] in run.ledger.counted):
         return await answer_from(run, in_order(pictures), quotes=quotes)
     verdict = await answer_from(run, pictures[:1], quotes=quotes)
     if max(verdict.details.get("scores", {}).values(), default=0) < _SURE:

@@ -68,10 +68,9 @@ async def _opening(desk: Desk) -> list[Message]:
         events.notice("Without the `local` extra, only subtitles can be searched.")
     # Most of a tight budget is kept for what a search turns up.
     count = min(_OVERVIEW, desk.allow(_OVERVIEW * 4) // (2 if short else 4))
-    if count and (positions := run.question.last_evidence[: min(count, _RECALLED)]):
-        frames = await run.frames_at(
-            [p for p in positions if run.start <= p <= run.end], size=desk.settings.size
-        )
+    recalled = [position for position in run.question.last_evidence if run.start <= position <= run.end]
+    if count and recalled:
+        frames = await run.frames_at(recalled[: min(count, _RECALLED)], size=desk.settings.size)
         parts += ["At the last answer's evidence:", *desk.pictures(distinct(frames))]
     elif count:
         parts += ["Overview. ", *await Sheet(start=run.start, end=run.end, count=count).take(desk)]
