@@ -22,3 +22,13 @@ def test_peaks_come_best_first_hold_their_best_frames_and_never_overlap(marks, s
     assert heights == sorted(heights, reverse=True)
     assert all(peak.start <= timeline.times[mark] < peak.end for peak in found for mark in peak.best)
     assert all(a.end <= b.start for a, b in pairwise(sorted(found, key=lambda peak: peak.start)))
+
+
+def test_events_that_score_much_like_a_still_cameras_backdrop_stay_apart():
+    pictures = np.array([0] * 20 + [1] * 4 + [0] * 20 + [2] * 4 + [0] * 20)
+    times = np.arange(len(pictures), dtype=float)
+    timeline = Timeline(times, pictures, np.stack([np.eye(3)] * 2, axis=1))
+
+    found = peaks(timeline, np.array([0.1, 0.104, 0.097])[pictures], times + 1)
+
+    assert {(20, 24), (44, 48)} <= {(peak.start, peak.end) for peak in found}

@@ -44,7 +44,7 @@ class _Display:
     def __init__(self) -> None:
         self._status: Status | None = None
         self._tasks: dict[str, tuple[float, float]] = {}  # when each was first seen, and how far along
-        self._logged, self._estimated = 0.0, False
+        self._logged, self._logged_task, self._estimated = 0.0, "", False
 
     def show(self, event: events.Event) -> None:
         data = event.data
@@ -88,8 +88,8 @@ class _Display:
         if sys.stderr.isatty():
             filled = round(20 * done / total)
             self._spin(f"{'#' * filled:-<20} {text}")
-        elif now == since or now - self._logged > _LOG_EVERY:
-            self._logged = now
+        elif task != self._logged_task or now - self._logged > _LOG_EVERY:
+            self._logged, self._logged_task = now, task
             self._print(text)
         return None
 

@@ -14,6 +14,7 @@ _NEAR = 10.0  # seconds within which a lesser match of the same scene is only a 
 _LESSER = 0.25  # of the way down from the better match to the typical one
 SAME_SCENE = 0.8  # cosine between two pictures
 _TIE = 0.01  # similarities this close are not told apart
+_BACKDROP = 30.0  # seconds in all for which a picture shows, if it is what a still camera sees between events
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ def peaks(timeline: Timeline, similarity: NDArray[np.float32], ends: NDArray[np.
     """Best first. Each reaches out until its mark's `similarity` falls halfway to the typical one."""
     typical, count = float(np.median(similarity)), len(similarity)
     heights, starts, stops = similarity.tolist(), timeline.times.tolist(), ends.tolist()
+    lasting = np.bincount(timeline.pictures, ends - timeline.times)[timeline.pictures] >= _BACKDROP
+    backdrop = (lasting & (similarity < typical + _TIE / 2)).tolist()
     free = [True] * count
     summits: dict[int, int] = {}  # the best mark of each peak, by its first and its last
 
@@ -43,11 +46,13 @@ def peaks(timeline: Timeline, similarity: NDArray[np.float32], ends: NDArray[np.
     def beyond(mark: int, direction: int) -> range:
         return range(mark + direction, count if direction > 0 else -1, direction)
 
-    def reach(edge: int, direction: int, floor: float) -> int:
-        for mark in beyond(edge, direction):
+    def reach(best: int, direction: int, floor: float) -> int:
+        """Events that score much like their backdrop would otherwise run together with it."""
+        edge = best
+        for mark in beyond(best, direction):
             if not free[mark] or apart(mark, edge) > _BRIDGE:
                 break
-            edge = mark if heights[mark] >= floor else edge
+            edge = mark if heights[mark] >= floor and backdrop[mark] == backdrop[best] else edge
         return edge
 
     def is_a_flank(best: int, edge: int, direction: int) -> bool:

@@ -39,11 +39,23 @@ def labelled(run: Run, pictures: Sequence[Picture]) -> list[Part]:
 
 
 async def answer_from(
-    run: Run, pictures: Sequence[Picture], *, quotes: Sequence[Quote] = (), may_abstain: bool = False
+    run: Run,
+    pictures: Sequence[Picture],
+    *,
+    quotes: Sequence[Quote] = (),
+    may_abstain: bool = False,
+    best_first: bool = False,
 ) -> Verdict:
-    """Each picture is one frame. They are thinned evenly if the budget or the context cannot hold them."""
+    """Each picture is one frame. They are thinned evenly if the budget or the context cannot hold them.
+
+    If they are `best_first`, the last ones go instead, and the rest are shown in time order.
+    """
+
+    def kept(some: Sequence[Picture]) -> Sequence[Picture]:
+        return in_order(pictures[: len(some)]) if best_first else some
+
     request = partial(_request, run, quotes=quotes, may_abstain=may_abstain)
-    shown = await thinned(run, pictures, request)
+    shown = kept(await thinned(run, pictures, lambda some: request(kept(some))))
     if len(shown) < len(pictures):
         events.notice(f"Only {len(shown)} of {len(pictures)} frames fit the budget and the model's context.")
     frames = [picture.frames[0] for picture in shown]

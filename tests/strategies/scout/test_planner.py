@@ -98,7 +98,9 @@ def test_a_crop_shows_what_a_whole_frame_is_too_coarse_for(tmp_path):
 
 
 def test_a_line_of_the_transcript_is_evidence_with_its_own_time(squares, search_model, keywords_only):
-    subtitles = Subtitles([Cue(70.25, 73, "The price stays at forty."), Cue(500, 503, "Lunch is at one.")])
+    subtitles = Subtitles(
+        [Cue(70.25, 73, "The price stays at forty."), Cue(500, 503, "Lunch is at one. " * 200)]
+    )
 
     def cites(request):
         return call("answer", answer="40", evidence=[{"id": re.search(r"L\d+", last_result(model))[0]}])
@@ -117,11 +119,19 @@ def test_a_line_of_the_transcript_is_evidence_with_its_own_time(squares, search_
 
 
 def test_it_hears_of_subtitles_and_a_match_comes_with_what_is_said_next(squares, search_model, keywords_only):
-    subtitles = Subtitles([Cue(70, 73, "Now to the price."), Cue(77, 79, "Forty."), Cue(300, 303, "Lunch.")])
+    subtitles = Subtitles(
+        [Cue(70, 73, "Now to the price."), Cue(77, 79, "Forty."), Cue(300, 303, "Lunch. " * 500)]
+    )
     model = planner(call("search", query="price", source="speech"), says_the_colour)
     longlook.ask(squares, "The price?", model=model, subtitles=subtitles)
     assert "already in text, 3 lines" in last_result(model, 0)
     assert "Forty." in last_result(model) and "Lunch" not in last_result(model)
+
+
+def test_brief_subtitles_come_with_the_overview(squares):
+    model = planner(call("answer", answer="40", evidence=[{"id": "L1"}]))
+    answer = longlook.ask(squares, "The price?", model=model, subtitles=Subtitles([Cue(70, 73, "Forty.")]))
+    assert (answer.evidence[0].quote, answer.usage.model_calls) == ("Forty.", 1)
 
 
 def test_a_follow_up_is_shown_the_last_evidence(squares):

@@ -59,6 +59,13 @@ def test_it_finds_six_seconds_in_ten_minutes(squares, search_model, model, frame
     assert (answer.coverage.searched, answer.coverage.heard) == ([(0, 600)], [])
 
 
+def test_a_tight_budget_keeps_the_best_frame(squares, search_model):
+    model = FakeModel(names_the_colour, context_tokens=700)
+    best = longlook.find(squares, "What colour is the square?")[0]
+    answer = longlook.ask(squares, "What colour is the square?", OPTIONS, ROUTINE, model)
+    assert (answer.text, answer.coverage.looked_at) == ("Red", [best.time])
+
+
 def test_the_check_passes_over_a_match_that_the_model_does_not_confirm(parade, search_model):
     answer = longlook.ask(parade, "Is the large one green or blue?", OPTIONS, model=small_model("blue"))
     assert answer.text == "Blue"

@@ -11,6 +11,7 @@ from longlook.drawing import write_video
 transformers = pytest.importorskip("transformers")
 
 from longlook.models import Message, open_model  # noqa: E402
+from longlook.models.embedded.vlm import _prompt
 from longlook.settings import Settings as ModelSettings  # noqa: E402
 from longlook.strategies.zoomer.episode import Episode  # noqa: E402
 from longlook.strategies.zoomer.settings import Settings  # noqa: E402
@@ -35,7 +36,7 @@ def test_each_frame_reaches_the_model_as_its_label_and_120_tokens(qwen, wide):
     episode = Episode(longlook.Video(wide), "Why?", Settings(frames="exact", reply_tokens=2))
     episode.step(Message("assistant", [zoom(1, 3, 1)]))
     model = open_model(ModelSettings(model=qwen))
-    text = model._processor.tokenizer.decode(model._inputs(episode.request())["input_ids"][0])
+    text = model._engine._processor.tokenizer.decode(model._engine.ids(_prompt(episode.request())))
     frame = f"<|vision_start|>{'<|image_pad|>' * 120}<|vision_end|>"
     assert f"user\n<frame0_time0.00s>{frame}<frame1_time2.00s>{frame}" in text
     assert f"\n<frame0_time1.00s>{frame}<frame1_time3.00s>{frame}\n</tool_response>\n" in text

@@ -11,7 +11,7 @@ from longlook.models import Picture, Request, user
 from longlook.prompts import Prompts
 from longlook.run import OutOfBudget, Quote, Run
 from longlook.run.answer import Citation
-from longlook.run.answering import in_order
+from longlook.run.answering import in_order, labelled
 from longlook.strategies.scout import kinds
 from longlook.strategies.scout.settings import Settings
 from longlook.video import Frame
@@ -100,7 +100,7 @@ class Checker:
         pictures = [] if quote else await self.affordable(around(moment, 1 if run.model.small else 3))
         shown = quote or pictures[0].frames[0]
         prompt = _prompts("check", wanted=wanted, quote=quote, small=run.model.small, frames=len(pictures))
-        message = user(*in_order(pictures), prompt)
+        message = user(*labelled(run, in_order(pictures)), prompt if run.model.small else f"\n{prompt}")
         if not run.model.small:
             opinion = await run.fill(Request([message], max_tokens=200), _Opinion, role="check")
             for picture in pictures[1 if opinion.matches else 0 :]:  # a long list would hold gigabytes

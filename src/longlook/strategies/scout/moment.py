@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from longlook.index import Moment, Source
 from longlook.run import Quote, Verdict
-from longlook.run.answering import answer_from, in_order
+from longlook.run.answering import answer_from
 from longlook.strategies.scout import kinds
 from longlook.strategies.scout.changed import at_its_edge
 from longlook.strategies.scout.check import Checker, around
@@ -77,9 +77,8 @@ async def _all_at_once(checker: Checker, sources: Sequence[Source]) -> Verdict:
         return _not_found([])
     quotes = list(filter(None, map(Quote.of, moments)))
     best_first = [position for rank in zip(*map(around, moments), strict=True) for position in rank]
-    verdict = await answer_from(
-        run, in_order(await checker.affordable(best_first)), quotes=quotes, may_abstain=True
-    )
+    pictures = await checker.affordable(best_first)
+    verdict = await answer_from(run, pictures, quotes=quotes, may_abstain=True, best_first=True)
     if verdict.status == "not_found":
         return verdict
     return replace(verdict, cited=[*verdict.cited, *((quote, QUOTED) for quote in quotes)])

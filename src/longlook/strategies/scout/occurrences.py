@@ -10,7 +10,7 @@ from longlook.index import Source
 from longlook.run import Budget, OutOfBudget, Run, Verdict
 from longlook.run.answer import plain
 from longlook.strategies.scout.check import Checked, Checker
-from longlook.strategies.scout.kinds import visible
+from longlook.strategies.scout.kinds import counted, visible
 from longlook.strategies.scout.settings import Settings
 from longlook.times import format_time
 
@@ -38,7 +38,7 @@ class Lister:
     async def __call__(self, run: Run, settings: Settings) -> Verdict:
         if not extras.is_installed("local"):
             events.notice("Without the `local` extra only the subtitles are searched, by keyword.")
-        checker, wanted = Checker(run, settings), run.question.text
+        checker, wanted = Checker(run, settings), counted(run.question.text)
         if not await run.known.build(self.sources, _TRIAL):
             with suppress(OutOfBudget):  # if the model cannot be reached, say so before hours of indexing
                 await checker.best_first(await run.known.search(visible(wanted), 1, self.sources), wanted)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from longlook.index.changes import look_alike
 from longlook.models import Picture
 from longlook.run import OutOfBudget, Quote, Verdict
-from longlook.run.answering import CUT_OFF, answer_from, in_order
+from longlook.run.answering import CUT_OFF, answer_from
 from longlook.strategies.scout import kinds
 from longlook.strategies.scout.check import Checker
 from longlook.strategies.scout.reading import filling_up, said_at, written_at
@@ -64,11 +64,11 @@ async def _from_the_fewest(checker: Checker, pictures: Sequence[Picture], quotes
     run = checker.run
     scored = checker.scores and run.question.options
     if not (scored and len(pictures) > 1 and pictures[0] in run.ledger.counted):
-        return await answer_from(run, in_order(pictures), quotes=quotes)
+        return await answer_from(run, pictures, quotes=quotes, best_first=True)
     verdict = await answer_from(run, pictures[:1], quotes=quotes)
     if max(verdict.details.get("scores", {}).values(), default=0) < _SURE:
         with suppress(OutOfBudget):
-            return await answer_from(run, in_order(pictures), quotes=quotes)
+            return await answer_from(run, pictures, quotes=quotes, best_first=True)
     return verdict
 
 

@@ -23,6 +23,7 @@ _ENDINGS: list[type[Action]] = [Answer, NotFound]
 _ACTIONS: list[type[Action]] = [*LOOKS, *_ENDINGS]
 _OVERVIEW, _RECALLED = 16, 3  # frames
 _LOOKS_AT_ONCE = 8
+_BRIEF = 3000  # characters of speech that cost less than a turn spent asking for them
 
 
 class CannotPlan(Exception):
@@ -61,7 +62,7 @@ async def plan(run: Run, settings: Settings) -> Verdict:
 
 
 async def _opening(desk: Desk) -> list[Message]:
-    """The last answer's evidence or else an overview, and a short video's speech."""
+    """The last answer's evidence or else an overview, and the speech if there is little of it."""
     run, parts = desk.run, []
     short = not desk.settings.searches(run.end - run.start)
     if not (short or extras.is_installed("local")):
@@ -74,9 +75,10 @@ async def _opening(desk: Desk) -> list[Message]:
         parts += ["At the last answer's evidence:", *desk.pictures(distinct(frames))]
     elif count:
         parts += ["Overview. ", *await Sheet(start=run.start, end=run.end, count=count).take(desk)]
-    if short:
-        parts += ["\nSpeech:\n", *await Transcript(start=run.start, end=run.end).take(desk)]
     subtitles = [] if short else await run.known.whole_speech()
+    if short or 0 < sum(len(cue.text) for cue in subtitles) <= _BRIEF:
+        subtitles = []
+        parts += ["\nSpeech:\n", *await Transcript(start=run.start, end=run.end).take(desk)]
     question = _prompts(
         "question", run=run, turns=desk.settings.turns, frames=desk.frames_left, lines=len(subtitles)
     )

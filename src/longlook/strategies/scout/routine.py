@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from longlook import events, extras
 from longlook.index import SOURCES, Source
-from longlook.run import Run, Verdict
+from longlook.run import OutOfBudget, Run, Verdict
 from longlook.run.answering import answer_from_spread
 from longlook.strategies.scout import kinds
 from longlook.strategies.scout.changed import for_good
@@ -40,13 +40,19 @@ async def routine(run: Run, settings: Settings) -> Verdict:
         tries = [_PICTURES, SOURCES] if visual else [SOURCES]
     else:
         kind, tries = "moment", [] if visual else [_WORDS]
+    verdict = None
     for sources in tries:
         verdict = await _searched(checker, patience, kind, sources)
         # Shown a spread after all this, a small model would make up an answer.
         last_word = run.model.small and (sources == SOURCES or kinds.SPOKEN.search(question))
         if verdict.status != "not_found" or last_word or not run.frames_left:
             return verdict
-    return await _across(run, settings)
+    try:
+        return await _across(run, settings)
+    except OutOfBudget:
+        if verdict is None:
+            raise
+        return verdict
 
 
 async def _searched(
