@@ -140,8 +140,9 @@ def second(video, questions, queries):
         command = [sys.executable, "-m", "longlook", "ask", video, row["question"], *options]
         return timed(lambda: subprocess.run(command, check=True, capture_output=True))
 
-    _, *seconds = map(ask, questions[:: max(1, len(questions) // 4)][:4])
-    print(f"a later ask from the command line: {statistics.mean(seconds):.1f} s")
+    _, *seconds = map(ask, questions[:: max(1, len(questions) // 8)][:9])
+    mean = statistics.mean(seconds)
+    print(f"a later ask from the command line: {mean:.1f} s ({min(seconds):.1f} to {max(seconds):.1f})")
 
 
 def main():

@@ -11,7 +11,7 @@ from longlook.drawing import write_video
 transformers = pytest.importorskip("transformers")
 
 from longlook.models import Message, open_model  # noqa: E402
-from longlook.models.embedded.vlm import _prompt
+from longlook.models.embedded.vlm import _prompt  # noqa: E402
 from longlook.settings import Settings as ModelSettings  # noqa: E402
 from longlook.strategies.zoomer.episode import Episode  # noqa: E402
 from longlook.strategies.zoomer.settings import Settings  # noqa: E402
