@@ -27,7 +27,7 @@ _WEAK = 0.05
 _SCENES, _LOOKED_THROUGH = 5, 60  # the scene of that rank, among so many matches, is taken to be unrelated
 _STANDING_OUT = 1.8  # log odds, less half those of an unrelated scene
 _DOUBT = 0.025  # the index's fast vectors can be off by about half this much in similarity
-_CONTENDERS, _AT_ONCE = 5, 2  # matches, and frames that are embedded again side by side
+_CONTENDERS = 5
 _ALIKE, _ALIKE_SLOPE = 0.85, 40  # two pictures at this cosine are as likely of one scene as not
 
 
@@ -132,16 +132,12 @@ def _matches(part: Part, query: NDArray[np.float32]) -> Iterator[_Match]:
 async def _rescore(
     video: Video, matches: Sequence[_Match], model: "Siglip", query: NDArray[np.float32]
 ) -> None:
-    """Settle a close race with the stock model. A frame that falls too far behind is left as it is."""
-    waiting = [(match, time) for match in matches for time in match.frames]
-    waiting.sort(key=lambda each: -each[0].frames[each[1]])
-    best = -math.inf
-    while some := [(match, time) for match, time in waiting[:_AT_ONCE] if match.frames[time] + _DOUBT > best]:
-        frames = await asyncio.to_thread(video.frames_at, [m.file.offset + time for m, time in some], SIZE)
-        similarities = await model.embed_pictures([frame.image for frame in frames], exact=True) @ query
-        for (match, time), similarity in zip(some, similarities.tolist(), strict=True):
-            match.frames[time], best = similarity, max(best, similarity)
-        del waiting[:_AT_ONCE]
+    """Settle a close race with the stock model."""
+    positions = [match.file.offset + time for match in matches for time in match.frames]
+    frames = await asyncio.to_thread(video.frames_at, positions, SIZE)
+    similarities = iter(await model.embed_pictures([frame.image for frame in frames], exact=True) @ query)
+    for match in matches:
+        match.frames = {time: float(next(similarities)) for time in match.frames}
 
 
 def _moment(match: _Match, score: float, least: float) -> Moment:

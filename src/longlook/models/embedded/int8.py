@@ -29,13 +29,13 @@ class Int8Linear(nn.Module):
         weight = (floats / self._scales[:, None]).round_()
         self._weight = torch.ops.onednn.qlinear_prepack(torch.from_numpy(weight.numpy().astype("int8")), None)
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
-        self._sums, self._bias = weight.sum(dim=1) * self._scales, linear.bias.detach()
+        self._offsets = torch.stack([weight.sum(dim=1) * self._scales, linear.bias.detach()])
 
     def forward(self, tokens: Tensor) -> Tensor:
         rows = tokens.flatten(0, -2)
         low = rows.amin(dim=1, keepdim=True)
         step = (rows.amax(dim=1, keepdim=True) - low).clamp(min=1e-6) / 255
-        scaled = torch.addcmul(0.5 - low / step, rows, step.reciprocal())
+        scaled = (rows * (1 / step)).add_(0.5 - low / step)
         levels = torch.from_numpy(scaled.numpy().astype("uint8"))  # five times as fast as torch's cast
         result: Tensor = torch.ops.onednn.qlinear_pointwise(
             levels,
@@ -52,5 +52,5 @@ class Int8Linear(nn.Module):
             [],
             "",
         )
-        torch.addcmul(self._bias, result, step, out=result).addcmul_(low, self._sums)
+        result.mul_(step).addmm_(torch.cat([low, torch.ones_like(low)], dim=1), self._offsets)
         return result.view(*tokens.shape[:-1], -1)

@@ -74,9 +74,8 @@ class Vit:
             query, key, value = projected.chunk(3, dim=-1)
             tokens += linears(f"{layer}.self_attn.out_proj")(_attend(query, key, value, sizes))
             if merges and merges[depth]:
-                places = _merged_places(key[0], merges[depth])
-                weighted, sizes = _summed(tokens.float() * sizes, places), _summed(sizes, places)
-                tokens, owners = (weighted / sizes).to(tokens.dtype), places[owners]
+                tokens, sizes, places = _merge(tokens, sizes, key, merges[depth])
+                owners = places[owners]
             tokens += self.mlp(f"{layer}.mlp", self.norm(f"{layer}.layer_norm2", tokens), linears)
         return Encoded(self.norm("post_layernorm", tokens), sizes, owners)
 
@@ -116,18 +115,20 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, sizes: Tensor) -> Tensor:
     return attended.transpose(1, 2).flatten(2)
 
 
-def _merged_places(keys: Tensor, count: int) -> Tensor:
-    """Each token's new place, once the even ones most like an odd one have joined that one (ToMe)."""
-    keys = normalize(keys, dim=-1)
+def _merge(tokens: Tensor, sizes: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Average into one picture's odd tokens those even ones that have the closest match among them (ToMe).
+
+    Also gives each token's new place.
+    """
+    (keys,) = normalize(keys, dim=-1)
     likeness, match = (keys[::2] @ keys[1::2].T).max(dim=-1)
     order = likeness.argsort(descending=True)
     merged, kept = order[:count], order[count:]
+    (sums,) = torch.cat([tokens.float() * sizes, sizes], dim=-1)
+    even, odd = sums[::2], sums[1::2]
+    sums = torch.cat([even[kept], odd.index_add(0, match[merged], even[merged])])[None]
+
     places = torch.empty(len(keys), dtype=torch.long)
-    places[2 * kept] = torch.arange(len(kept))
-    places[1::2] = torch.arange(len(kept), len(keys) - count)
-    places[2 * merged] = len(kept) + match[merged]
-    return places
-
-
-def _summed(values: Tensor, places: Tensor) -> Tensor:
-    return values.new_zeros(int(places.max()) + 1, values.shape[-1]).index_add_(0, places, values[0])[None]
+    places[2 * kept], places[2 * merged] = torch.arange(len(kept)), len(kept) + match[merged]
+    places[1::2] = len(kept) + torch.arange(len(odd))
+    return (sums[..., :-1] / sums[..., -1:]).to(tokens.dtype), sums[..., -1:].to(tokens.dtype), places
